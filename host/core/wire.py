@@ -1,0 +1,62 @@
+"""Messages and content blocks stay in the Messages API's wire form: plain JSON values."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+Json = dict[str, Any]
+
+BYTES_PER_TOKEN = 4
+MEDIA = ("image", "document")
+IMAGE_TOKENS = 1600
+PDF_BYTES_PER_TOKEN = 40
+
+
+def well_formed(text: str) -> str:
+    """Replaces half surrogate pairs, which can be neither sent, saved nor drawn."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def dumps(value: object, *, sort_keys: bool = False) -> str:
+    return well_formed(json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys))
+
+
+def text_block(text: str) -> Json:
+    return {"type": "text", "text": well_formed(text)}
+
+
+def text_of(content: Iterable[Json], separator: str = "\n") -> str:
+    return separator.join(block["text"] for block in content if block["type"] == "text")
+
+
+def of_type(content: Iterable[Json], *types: str) -> list[Json]:
+    return [block for block in content if block["type"] in types]
+
+
+def text_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def tokens(blocks: Iterable[Json]) -> int:
+    """An estimate for content blocks or tool definitions. Only the API can count exactly."""
+    return sum(map(_block_tokens, blocks))
+
+
+def _block_tokens(block: Json) -> int:
+    match block:
+        case {"type": "image"}:
+            return IMAGE_TOKENS
+        case {"type": "document", "source": {"type": "base64", "data": data}}:
+            return max(IMAGE_TOKENS, len(data) // PDF_BYTES_PER_TOKEN)
+        case {"type": "tool_result", "content": content}:
+            return text_tokens(block["tool_use_id"]) + tokens(content)
+    return text_tokens(dumps(block))
+
+
+def prompt_tokens(usage: Json) -> int:
+    """The size of a request's prompt, cached or not."""
+    return sum(usage.get(key) or 0 for key in ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
