@@ -8,6 +8,8 @@ Json = dict[str, Any]
 
 BYTES_PER_TOKEN = 4
 MEDIA = ("image", "document")
+INVALID_JSON = "invalid_json_from_the_model"
+"""The only key of a tool input that could not be parsed."""
 IMAGE_TOKENS = 1600
 PDF_BYTES_PER_TOKEN = 40
 
@@ -55,7 +57,9 @@ def _block_tokens(block: Json) -> int:
 
 def prompt_tokens(usage: Json) -> int:
     """The size of a request's prompt, cached or not."""
-    return sum(usage.get(key) or 0 for key in ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"))
+    return sum(
+        usage.get(key) or 0 for key in ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    )
 
 
 def shorten(text: str, length: int) -> str:

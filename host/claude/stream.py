@@ -1,0 +1,72 @@
+"""Builds a reply from its stream. Fragments are joined and parsed once: the SDK's helper reparses on each delta."""
+
+import json
+from collections import defaultdict
+
+from host.core.events import Emit, TextStreamed
+from host.core.wire import INVALID_JSON, Json, shorten, well_formed
+
+FRAGMENTS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
+# Gateways add fields of their own, which the API would refuse to take back.
+FIELDS = {
+    "text": ("type", "text", "citations"),
+    "thinking": ("type", "thinking", "signature"),
+    "tool_use": ("type", "id", "name", "input", "caller", "toolset_name"),
+}
+
+
+class Assembly:
+    def __init__(self, emit: Emit) -> None:
+        self.started = self.complete = False
+        self.usage: Json = {}
+        self.ending: Json = {}
+        self._emit = emit
+        self._blocks: dict[int, Json] = {}
+        self._fragments: dict[tuple[int, str], list[str]] = defaultdict(list)
+
+    def feed(self, event: Json) -> None:
+        match event:
+            case {"type": "content_block_delta", "index": index, "delta": delta} if index in self._blocks:
+                self._extend(index, delta)
+            case {"type": "content_block_start", "index": index, "content_block": {"type": _} as block}:
+                self._blocks[index] = block
+            case {"type": "message_start", "message": message}:
+                self.started, self.usage = True, message.get("usage") or {}
+            case {"type": "message_delta", "delta": delta}:
+                self.ending |= delta
+                self.usage |= {key: value for key, value in (event.get("usage") or {}).items() if value is not None}
+            case {"type": "message_stop"}:
+                self.complete = bool(self.ending.get("stop_reason"))
+
+    def content(self) -> list[Json]:
+        for (index, key), fragments in self._fragments.items():
+            block, joined = self._blocks[index], well_formed("".join(fragments))
+            if key != "partial_json":
+                block[key] = (block.get(key) or "") + joined
+            elif joined.strip():
+                block["input"] = _parsed(joined)
+        self._fragments.clear()
+        return [
+            {key: block[key] for key in FIELDS.get(block["type"], block) if block.get(key) is not None}
+            for block in self._blocks.values()
+        ]
+
+    def _extend(self, index: int, delta: Json) -> None:
+        block = self._blocks[index]
+        if key := FRAGMENTS.get(delta["type"]):
+            self._fragments[index, key].append(delta[key])
+            if key != "partial_json":
+                self._emit(TextStreamed(well_formed(delta[key]), index, thinking=key == "thinking"))
+        elif delta["type"] == "signature_delta":
+            block["signature"] = delta["signature"]
+        elif delta["type"] == "citations_delta":
+            block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
+
+
+def _parsed(text: str) -> Json:
+    try:
+        # The round trip refuses NaN and replaces escaped half surrogates; neither could be sent back.
+        value = json.loads(well_formed(json.dumps(json.loads(text), ensure_ascii=False, allow_nan=False)))
+    except (ValueError, RecursionError):
+        value = None
+    return value if isinstance(value, dict) else {INVALID_JSON: shorten(text, 2000)}

@@ -1,0 +1,52 @@
+"""Flags as the top layer of the configuration."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from host.config.load import load_settings
+from host.config.settings import Settings
+from host.core.policy import Action, Rule
+from host.core.wire import Json
+
+SETTINGS = {
+    "model": ("model", "name"),
+    "effort": ("model", "effort"),
+    "system_prompt": ("model", "system_prompt"),
+    "max_turns": ("limits", "turns"),
+    "max_budget_usd": ("limits", "usd"),
+    "max_total_tokens": ("limits", "tokens"),
+    "timeout": ("limits", "seconds"),
+    "permission_mode": ("permissions", "mode"),
+}
+ACTIONS: tuple[Action, ...] = ("allow", "deny")
+
+
+def settings_for(args: Namespace, project: Path | None = None) -> Settings:
+    """`project` is a `.mcp.json` that the person has consented to."""
+    flags = {f"--{name.replace('_', '-')}": (key, getattr(args, name)) for name, key in SETTINGS.items()}
+    rules = [_rule(text, action) for action in ACTIONS for text in getattr(args, action) or ()]
+    return load_settings(
+        config=Path(args.config) if args.config else None,
+        mcp_configs=[*([project] if project else []), *map(Path, args.mcp_config or ())],
+        flags={flag: (key, value) for flag, (key, value) in flags.items() if value is not None},
+        rules=rules,
+    )
+
+
+def launch_of(args: Namespace) -> Json:
+    """The flags under which a job must go on, whoever answers it and from whichever folder."""
+    launch = {name: getattr(args, name) for name in (*SETTINGS, *ACTIONS) if name != "system_prompt"}
+    launch["config"] = args.config and str(Path(args.config).absolute())
+    launch["mcp_config"] = [str(Path(file).absolute()) for file in args.mcp_config or ()]
+    return {name: value for name, value in launch.items() if value} | {"cwd": str(Path.cwd())}
+
+
+def restore_launch(args: Namespace, launch: Json) -> None:
+    for name, value in launch.items():
+        given = getattr(args, name, None)
+        setattr(args, name, [*value, *(given or ())] if isinstance(value, list) else given or value)
+
+
+def _rule(text: str, action: Action) -> Rule:
+    pattern, _, when = text.partition(" when ")
+    return Rule(pattern.strip(), action, when.strip() or None, source=f"--{action}")

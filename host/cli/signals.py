@@ -1,0 +1,38 @@
+"""A signal cancels the running command, so that it can close its servers."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def on_signal(number: int, handler: Callable[[], object]) -> None:
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(handler))
+    else:
+        loop.add_signal_handler(number, handler)
+
+
+def run_until_signalled(command: Coroutine[Any, Any, int]) -> int:
+    async def supervise() -> int:
+        task, received = asyncio.create_task(command), list[int]()
+
+        def stop(number: int) -> None:
+            if not received:  # A second cancellation would cut the closing short and leave servers behind.
+                task.cancel()
+            received.append(number)
+
+        for number in STOPPING:
+            on_signal(number, partial(stop, number))
+        try:
+            return await task
+        except asyncio.CancelledError:
+            return 128 + (received[0] if received else signal.SIGINT)
+
+    # Unlike `asyncio.run`, this does not wait for threads that are still importing or hanging.
+    return asyncio.new_event_loop().run_until_complete(supervise())

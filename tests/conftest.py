@@ -1,0 +1,64 @@
+import os
+from argparse import Namespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.fakes.api import FakeAPI
+from tests.fakes.world import Home, Person
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keeps each test from the machine's keys, keyring, config and state."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "OTEL_")) or name == "NO_COLOR":
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("TURNSTILE_HOME", str(folder))
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(folder / "anthropic"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+    return Home(folder)
+
+
+@pytest.fixture
+def api(monkeypatch):
+    fake = FakeAPI()
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-dummy-00000000000000000000")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", fake.url)
+    yield fake
+    fake.close()
+    assert fake.take_refusals() == []
+
+
+@pytest.fixture
+def person():
+    return Person()
+
+
+@pytest.fixture
+async def start(api, person):
+    """Starts the whole host, less its interface, with the given flags. Starting another closes the one before."""
+    from host.cli.parser import parse
+    from host.cli.wiring import Host
+
+    hosts = []
+
+    async def start(*argv):
+        if hosts:
+            await hosts.pop().close()
+        parse(argv, args := Namespace())
+        hosts.append(host := Host(args, person.approve, person.elicit, person.listen))
+        host.open_requested()
+        host.start()
+        return host
+
+    yield start
+    for host in hosts:
+        await host.close()
