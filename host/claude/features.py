@@ -6,6 +6,7 @@ from typing import get_args
 
 from host.claude.failures import Rejected
 from host.core.options import Effort
+from host.core.ports import ModelInfo
 from host.core.wire import Json
 
 EFFORTS: tuple[str, ...] = get_args(Effort)
@@ -55,6 +56,9 @@ class Features:
             efforts=tuple(level for level in EFFORTS if supported("effort" not in capabilities, "effort", level)),
             on={feature for feature, is_on in on.items() if is_on},
         )
+
+    def info(self) -> ModelInfo:
+        return ModelInfo(self.window, "deferral" in self.on, "strict" in self.on, "price" in self.on)
 
     def effort(self, wanted: str) -> str | None:
         """The highest level that the model has, up to the wanted one."""

@@ -29,9 +29,7 @@ class Claude:
         self._known: dict[tuple[Api, str], Features] = {}
 
     async def describe(self, name: str) -> ModelInfo:
-        features = await self._features(name)
-
-        return ModelInfo(features.window, "deferral" in features.on, "strict" in features.on, "price" in features.on)
+        return (await self._features(name)).info()
 
     async def reply(self, request: Request, emit: Emit) -> ReplyReceived:
         features, attempt = await self._features(request.model), 1

@@ -1,10 +1,9 @@
 """Builds a reply from its stream. Fragments are joined and parsed once: the SDK's helper reparses on each delta."""
 
-import json
 from collections import defaultdict
 
 from host.core.events import Emit, TextStreamed
-from host.core.wire import INVALID_JSON, Json, shorten, well_formed
+from host.core.wire import INVALID_JSON, Json, parse_object, shorten, well_formed
 
 FRAGMENTS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 # Gateways add fields of their own, which the API would refuse to take back.
@@ -65,8 +64,6 @@ class Assembly:
 
 def _parsed(text: str) -> Json:
     try:
-        # The round trip refuses NaN and replaces escaped half surrogates; neither could be sent back.
-        value = json.loads(well_formed(json.dumps(json.loads(text), ensure_ascii=False, allow_nan=False)))
-    except (ValueError, RecursionError):
-        value = None
-    return value if isinstance(value, dict) else {INVALID_JSON: shorten(text, 2000)}
+        return parse_object(text)
+    except ValueError:
+        return {INVALID_JSON: shorten(text, 2000)}

@@ -35,16 +35,16 @@ def settings_for(args: Namespace, project: Path | None = None) -> Settings:
 
 def launch_of(args: Namespace) -> Json:
     """The flags under which a job must go on, whoever answers it and from whichever folder."""
-    launch = {name: getattr(args, name) for name in (*SETTINGS, *ACTIONS) if name != "system_prompt"}
-    launch["config"] = args.config and str(Path(args.config).absolute())
-    launch["mcp_config"] = [str(Path(file).absolute()) for file in args.mcp_config or ()]
-    return {name: value for name, value in launch.items() if value} | {"cwd": str(Path.cwd())}
+    names = (*SETTINGS.keys() - {"system_prompt"}, *ACTIONS, "config", "mcp_config")
+    return {name: value for name in sorted(names) if (value := getattr(args, name))} | {"cwd": str(Path.cwd())}
 
 
 def restore_launch(args: Namespace, launch: Json) -> None:
     for name, value in launch.items():
         given = getattr(args, name, None)
-        setattr(args, name, [*value, *(given or ())] if isinstance(value, list) else given or value)
+        setattr(
+            args, name, list(dict.fromkeys([*value, *(given or ())])) if isinstance(value, list) else given or value
+        )
 
 
 def _rule(text: str, action: Action) -> Rule:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from host.core.errors import UsageError
@@ -54,6 +55,10 @@ def _prompt(words: list[str], typed: list[str], commands: Sequence[str]) -> str:
     return " ".join(words)
 
 
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().absolute())
+
+
 def shared_options() -> Parser:
     """Those that work before and after a command's name."""
     parser = Parser(prog="turnstile", add_help=False)
@@ -66,8 +71,14 @@ def shared_options() -> Parser:
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with that conversation, or pick one")
     add("--fork-session", action="store_true", help="with -c or -r: work on a copy")
     add = parser.add_argument_group("settings").add_argument
-    add("--config", metavar="FILE", help="a TOML file to merge over your own")
-    add("--mcp-config", metavar="FILE", action="append", help="more servers, from another host's JSON file")
+    add("--config", type=_absolute, metavar="FILE", help="a TOML file to merge over your own")
+    add(
+        "--mcp-config",
+        type=_absolute,
+        metavar="FILE",
+        action="append",
+        help="more servers, from another host's JSON file",
+    )
     add("--model", metavar="NAME", help="such as claude-opus-5-5")
     add("--effort", choices=get_args(Effort), help="how hard Claude thinks")
     add("--system-prompt", metavar="TEXT", help="replaces the default, for a new conversation")
@@ -104,7 +115,7 @@ def command_parser(options: Parser) -> tuple[Parser, list[str]]:
     for answer in ("approve", "deny"):
         add = command(top, answer, f"job:{answer}", f"{answer} a job's waiting calls; the job goes on", f"{answer} ID")
         add("id", metavar="ID")
-        add("--call", metavar="CALL", help="only this call: its id, or its number in the list")
+        add("--call", metavar="CALL", help="only the call with this id")
         add("--reason", default="", metavar="TEXT", help="for the record; Claude is told why a call was denied")
 
     mcp = command(top, "mcp", None, "add, list and remove servers")

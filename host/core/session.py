@@ -122,6 +122,17 @@ class Session:
         allowance = Allowance(self.options.context, DIRECT_WINDOW, self.journal)
         return await self._gate(self.emit).run_direct(f"direct_{uuid.uuid4().hex}", tool, arguments, allowance)
 
+    def warnings(self) -> list[str]:
+        """What is amiss with the servers, their tools and the rules."""
+        stock, infos = self.ports.toolbox.stock(), self.ports.servers.infos()
+        idle_rules = [] if stock.starting else self.ports.policy.idle_rules(list(stock.tools.values()))
+        return [
+            *(f"Going on without {server}, which joins when it is ready." for server in sorted(stock.starting)),
+            *(f"Going on without {info.name}: {info.error}" for info in infos if info.error and info.state != "ready"),
+            *(f"{server}.{tool} is withheld: {why}" for (server, tool), why in stock.withheld.items()),
+            *(f"The rule '{rule}' ({rule.source}) matches no tool." for rule in idle_rules),
+        ]
+
     async def _supervise(self, work: Coroutine[None, None, RunEnded]) -> RunEnded:
         started, self.budget = time.monotonic(), Budget(self.options.limits, self.ports.clock)
         self._work = asyncio.create_task(work)
@@ -175,12 +186,7 @@ class Session:
             # A call that waits again needs its server, however slow that is.
             await ports.servers.settle(None if self.conversation.open_calls else ports.patience)
             self._settled = True
-        stock = ports.toolbox.stock()
-        notices = [f"{server}.{tool} is withheld: {why}" for (server, tool), why in stock.withheld.items()]
-        notices += [f"Going on without {server}, which joins when it is ready." for server in sorted(stock.starting)]
-        if not stock.starting:
-            idle = ports.policy.idle_rules(list(stock.tools.values()))
-            notices += [f"The rule '{rule}' ({rule.source}) matches no tool." for rule in idle]
+        notices = self.warnings()
         if not info.priced:
             notices.append(f"{name} has no known price, so the dollar limit cannot hold. Set one under [prices].")
         for text in notices:

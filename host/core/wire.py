@@ -23,6 +23,17 @@ def dumps(value: object, *, sort_keys: bool = False) -> str:
     return well_formed(json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys))
 
 
+def parse_object(text: str) -> Json:
+    """Raises ValueError unless it is a JSON object that can be sent on: no NaN, and no half surrogates left in it."""
+    try:
+        value = json.loads(well_formed(json.dumps(json.loads(text), ensure_ascii=False, allow_nan=False)))
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+    if not isinstance(value, dict):
+        raise ValueError("it is not an object")
+    return value
+
+
 def text_block(text: str) -> Json:
     return {"type": "text", "text": well_formed(text)}
 
