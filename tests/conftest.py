@@ -1,9 +1,12 @@
+import io
 import os
 from argparse import Namespace
+from collections import namedtuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from host.cli.main import run
 from tests.fakes.api import FakeAPI
 from tests.fakes.world import Home, Person
 
@@ -11,6 +14,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+Done = namedtuple("Done", "status out err")
 
 
 @pytest.fixture(autouse=True)
@@ -62,3 +67,27 @@ async def start(api, person):
     yield start
     for host in hosts:
         await host.close()
+
+
+@pytest.fixture
+def bank(home):
+    """A trusted scripted server with a read, `lookup`, and a write, `pay`."""
+    home.add_server()
+    return home
+
+
+@pytest.fixture
+def no_backoff(monkeypatch):
+    monkeypatch.setattr("host.claude.model.FIRST_DELAY", 0.001)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs a command in this process, which has the SDKs loaded already."""
+
+    def cli(*argv, stdin=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsys.readouterr()
+        return Done(run(list(map(str, argv))), *capsys.readouterr())
+
+    return cli

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import tomlkit
 
+from host.core.events import Noticed, PromptSent
 from host.core.ports import Answer, Response
 
 TURNSTILE = str(Path(sys.executable).with_name("turnstile"))
@@ -82,10 +83,18 @@ class Person:
     def saw(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
+    @property
+    def notices(self):
+        return "\n".join(event.text for event in self.saw(Noticed))
+
     async def until(self, kind, count=1):
         while len(self.saw(kind)) < count:
             self._heard.clear()
             await self._heard.wait()
+
+
+async def ask(host, prompt="Go"):
+    return await host.session.run(PromptSent(prompt))
 
 
 def turnstile(*argv, stdin="", **options):
