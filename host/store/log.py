@@ -1,0 +1,63 @@
+"""The log: all logging and warnings, masked, in a file of bounded size. Nothing of it reaches the terminal."""
+
+import logging
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from host.config.paths import state_dir
+from host.config.settings import Privacy
+from host.core.wire import shorten
+
+if TYPE_CHECKING:
+    from host.core.masking import Masker
+
+FILE_BYTES = 1_000_000
+ENTRY_LENGTH = 20_000
+
+
+def log_path() -> Path:
+    return state_dir() / "turnstile.log"
+
+
+def start_log(privacy: Privacy) -> None:
+    root = logging.getLogger()
+    for handler in [handler for handler in root.handlers if isinstance(handler, LogFile)]:
+        root.removeHandler(handler)
+    # With a handler in place, a library's `basicConfig` adds none for the terminal.
+    root.addHandler(LogFile(log_path(), privacy))
+    logging.getLogger("host").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+
+
+class LogFile(logging.Handler):
+    """Opens the file for each entry. The standard rotating handler keeps it open, and so would go on writing to a
+    file that another instance has rotated away."""
+
+    def __init__(self, path: Path, privacy: Privacy) -> None:
+        super().__init__()
+        self._path, self._privacy = path, privacy
+        self.setFormatter(logging.Formatter("%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"))
+
+    @cached_property
+    def _masker(self) -> "Masker":
+        from host.store.privacy import masker
+
+        return masker(self._privacy)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            entry = shorten(self._masker.text(self.format(record)), ENTRY_LENGTH)
+            with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(_printable(entry).encode() + b"\n")
+                full = file.tell() > FILE_BYTES
+            if full:
+                self._path.replace(self._path.with_suffix(".log.1"))
+        except Exception:  # A full disk or a bad entry must neither end the program nor print over the interface.
+            return
+
+
+def _printable(entry: str) -> str:
+    """Indents further lines, so that outside text cannot pass for an entry, and escapes what could steer `tail`."""
+    return "\n    ".join(line if line.isprintable() else repr(line)[1:-1] for line in entry.splitlines())
