@@ -31,7 +31,7 @@ def server_parser(name: str, description: str, *, port: int) -> argparse.Argumen
     parser = argparse.ArgumentParser(prog=f"turnstile-{name}", description=description, allow_abbrev=False)
     parser.add_argument(
         "--db",
-        type=lambda text: Path(text).expanduser(),
+        type=lambda text: Path(os.path.expanduser(text)),  # noqa: PTH111 (Path's raises on an unknown ~user)
         default=str(_data_folder() / f"{name}.db"),
         metavar="PATH",
         help="the SQLite file, created and seeded on first start (default: %(default)s)",

@@ -40,7 +40,8 @@ class Application(Listing):
 
 
 class Page(BaseModel):
-    total: int
+    total: int | None = None
+    total_over: int | None = None
     applications: list[Listing]
     next_cursor: str | None = None
 

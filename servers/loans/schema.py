@@ -10,13 +10,14 @@ DOCUMENT_ID = r"^DOC-[0-9]{6}-[0-9]$"
 LAST_NUMBER = 999_999
 
 # Searches scan `applications`, so its rows stay narrow: wording belongs in `profiles`.
+# text_index.py explains `common`, `words` and `common_words`.
 SCHEMA = """
 CREATE TABLE applications (
     number INTEGER PRIMARY KEY, status TEXT NOT NULL, sector TEXT NOT NULL, amount INTEGER NOT NULL,
-    submitted TEXT NOT NULL, approved_amount INTEGER
+    submitted TEXT NOT NULL, approved_amount INTEGER, common INTEGER NOT NULL
 );
-CREATE INDEX by_date ON applications (submitted, number, status, sector, amount);
-CREATE INDEX by_amount ON applications (amount, number, status, sector, submitted);
+CREATE INDEX by_submitted ON applications (submitted, number, status, sector, amount, common);
+CREATE INDEX by_amount ON applications (amount, number, status, sector, submitted, common);
 CREATE TABLE profiles (
     number INTEGER PRIMARY KEY REFERENCES applications, business TEXT NOT NULL, town TEXT NOT NULL,
     contact TEXT NOT NULL, email TEXT NOT NULL, purpose TEXT NOT NULL, term_months INTEGER NOT NULL,
@@ -47,7 +48,8 @@ CREATE VIEW searchable AS SELECT number,
         (SELECT group_concat(text, ' ') FROM documents WHERE documents.number = applications.number),
         (SELECT group_concat(text, ' ') FROM notes WHERE notes.number = applications.number)) AS text
     FROM applications JOIN profiles USING (number);
-CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='porter unicode61')
+CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='porter unicode61');
+CREATE VIRTUAL TABLE common_words USING fts5(word, tokenize='porter unicode61')
 """
 
 FORMAT = Format(name="loan", magic=b"TSLN", version=1, schema=SCHEMA)

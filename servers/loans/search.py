@@ -1,14 +1,13 @@
 """Finding applications: filters, full text and pages."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import date
 from sqlite3 import Connection
 from typing import Literal
 
 from servers.common.errors import Refusal
-from servers.loans import reads
+from servers.loans import reads, text_index
 from servers.loans.money import to_cents
 from servers.loans.policy import Sector, Status
 from servers.loans.results import Page
@@ -23,6 +22,7 @@ ORDERS: dict[Order, tuple[str, str]] = {
     "smallest": ("amount", "ASC"),
 }
 MAX_PAGE = 50
+MAX_COUNTED = 1000
 MAX_COMPLETIONS = 100
 
 
@@ -42,17 +42,22 @@ def search(db: Connection, filters: Filters, order: Order, limit: int, cursor: s
     if not 1 <= limit <= MAX_PAGE:
         raise Refusal(f"limit must be from 1 to {MAX_PAGE}. Use the cursor for more.")
     column, direction = ORDERS[order]
-    source, values = _matching(filters)
-    total = db.execute(f"SELECT count(*) FROM {source}", values).fetchone()[0]
+    source, values = _matching(db, filters, column)
     if cursor:
-        last = _last_seen(db, cursor, column)
         source += f" AND ({column}, number) {'<' if direction == 'DESC' else '>'} (?, ?)"
-        values += last
-    rows = db.execute(
-        f"SELECT number FROM {source} ORDER BY {column} {direction}, number {direction} LIMIT ?", [*values, limit + 1]
+        values += _last_seen(db, cursor, column)
+    # One pass gives the page and the count; counting further would take a second pass over the whole book.
+    wanted = limit if cursor else MAX_COUNTED
+    matches = db.execute(
+        f"SELECT number FROM {source} ORDER BY {column} {direction}, number {direction} LIMIT ?", [*values, wanted + 1]
     ).fetchall()
-    found = [reads.listing(reads.find(db, application_id_of(number))) for (number,) in rows[:limit]]
-    return Page(total=total, applications=found, next_cursor=found[-1].application_id if rows[limit:] else None)
+    found = [reads.listing(reads.find(db, application_id_of(number))) for (number,) in matches[:limit]]
+    return Page(
+        total=len(matches) if not cursor and len(matches) <= MAX_COUNTED else None,
+        total_over=MAX_COUNTED if len(matches) > MAX_COUNTED else None,
+        applications=found,
+        next_cursor=found[-1].application_id if len(matches) > limit else None,
+    )
 
 
 def complete_id(db: Connection, typed: str) -> tuple[list[str], int]:
@@ -78,11 +83,12 @@ def _last_seen(db: Connection, cursor: str, column: str) -> list[object]:
     return [row[column], row["number"]]
 
 
-def _matching(filters: Filters) -> tuple[str, list[object]]:
+def _matching(db: Connection, filters: Filters, column: str) -> tuple[str, list[object]]:
     """The SQL that follows FROM, and its values."""
-    words = _all_words(filters.query) if filters.query and filters.query.strip() else None
+    common, words = text_index.parse(db, filters.query) if filters.query and filters.query.strip() else (0, None)
     conditions = {
         "words MATCH ?": words,
+        "? & ~common = 0": common or None,
         "status = ?": filters.status,
         "sector = ?": filters.sector,
         "amount >= ?": None if filters.min_amount is None else to_cents(filters.min_amount),
@@ -91,12 +97,6 @@ def _matching(filters: Filters) -> tuple[str, list[object]]:
         "submitted <= ?": filters.until and filters.until.isoformat(),
     }
     used = {condition: value for condition, value in conditions.items() if value is not None}
-    # CROSS JOIN fixes the order: asking the text index once for each application would be far slower.
-    tables = "words CROSS JOIN applications ON number = words.rowid" if words else "applications"
-    return f"{tables} WHERE {' AND '.join(used) or 'true'}", list(used.values())
-
-
-def _all_words(query: str) -> str:
-    """An FTS5 query for every word of the text. Only letters and digits get through, quoted, so none is syntax."""
-    words = dict.fromkeys(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", query)))
-    return " ".join(f'"{word}"' for word in words) or '""'
+    # Both fix the query plan at one scan: of the text matches, or of an index that is already in the wanted order.
+    by_text, by_order = "words CROSS JOIN applications ON number = words.rowid", f"applications INDEXED BY by_{column}"
+    return f"{by_text if words else by_order} WHERE {' AND '.join(used) or 'true'}", list(used.values())

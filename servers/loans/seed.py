@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import count, islice
 
-from servers.loans import cases
+from servers.loans import cases, text_index
 from servers.loans.cases import Case
 from servers.loans.money import written
 from servers.loans.policy import COVER_FLOOR, LENDING_LIMITS, DocumentKind, missing_documents, shown
@@ -23,18 +23,17 @@ def seed(db: sqlite3.Connection, size: int) -> None:
             if rows:
                 marks = ", ?" * len(rows[0])
                 db.executemany(f"INSERT INTO {table} VALUES (?{marks})", [(number, *row) for row in rows])
-    db.execute("INSERT INTO words (rowid, text) SELECT number, text FROM searchable")
-    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+    text_index.build(db)
 
 
 def _rows(case: Case) -> dict[str, Sequence[Row]]:
     terms = case.finances
     approved = case.amount if case.status == "approved" else None
-    email = f"{case.contact.replace(' ', '.').lower()}@{case.business.split()[0].lower()}{case.number}.example"
+    email = f"{case.contact.replace(' ', '.').lower()}@{'-'.join(case.business.lower().split()[:2])}.example"
     profile = (case.business, case.town, case.contact, email, case.purpose)
     missing = missing_documents(case.amount, case.held)
     return {
-        "applications": [(case.status, case.sector, case.amount, _day(case, 0), approved)],
+        "applications": [(case.status, case.sector, case.amount, _day(case, 0), approved, 0)],
         "profiles": [(*profile, terms.term_months, terms.rate_bp, terms.existing_payments)],
         "cash_flow": _cash_flow(case),
         "documents": [

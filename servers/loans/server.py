@@ -4,7 +4,7 @@ from datetime import date
 from typing import Annotated
 
 from mcp.types import Completion, CompletionArgument
-from pydantic import Field, StrictBool, StrictFloat, StrictInt
+from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 
 from servers.common.database import Database
 from servers.common.server import ADDS, CHANGES, READS, StrictServer, Text, refusals_as_protocol_errors
@@ -16,6 +16,8 @@ from servers.loans.schema import APPLICATION_ID, DOCUMENT_ID
 # The schema shows the pattern; the book checks it, with a message that gives an example.
 ApplicationId = Annotated[str, Field(json_schema_extra={"pattern": APPLICATION_ID})]
 DocumentId = Annotated[str, Field(json_schema_extra={"pattern": DOCUMENT_ID})]
+# Left to itself, pydantic would take the number 2026 for seconds since 1970.
+Day = Annotated[date, BeforeValidator(lambda value: date.fromisoformat(str(value)))]
 
 
 def build_server(book: Database, underwriter: str, *, read_only: bool) -> StrictServer:
@@ -63,8 +65,8 @@ def _add_read_tools(server: StrictServer, book: Database, underwriter: str) -> N
         sector: Sector | None = None,
         min_amount: StrictFloat | None = None,
         max_amount: StrictFloat | None = None,
-        since: date | None = None,
-        until: date | None = None,
+        since: Day | None = None,
+        until: Day | None = None,
         order: search.Order = "newest",
         limit: StrictInt = 10,
         cursor: str | None = None,

@@ -5,7 +5,7 @@ from sqlite3 import Connection, Row
 from typing import Literal
 
 from servers.common.errors import Refusal
-from servers.loans import reads
+from servers.loans import reads, text_index
 from servers.loans.money import from_cents
 from servers.loans.policy import DocumentKind, Status
 from servers.loans.results import Receipt
@@ -16,14 +16,8 @@ Decision = Literal["approve", "decline"]
 
 def add_note(db: Connection, underwriter: str, application_id: str, text: str) -> Receipt:
     row, now = reads.find(db, application_id), _now()
-    number = row["number"]
-    # The index keeps no copy of the text, so it must be handed the old text to forget.
-    db.execute(
-        "INSERT INTO words (words, rowid, text) SELECT 'delete', number, text FROM searchable WHERE number = ?",
-        [number],
-    )
-    db.execute("INSERT INTO notes VALUES (?, ?, ?, ?)", [number, now, underwriter, text])
-    db.execute("INSERT INTO words (rowid, text) SELECT number, text FROM searchable WHERE number = ?", [number])
+    with text_index.reindexing(db, row["number"]):
+        db.execute("INSERT INTO notes VALUES (?, ?, ?, ?)", [row["number"], now, underwriter, text])
     return Receipt(application_id=application_id, status=row["status"], author=underwriter, at=now)
 
 
