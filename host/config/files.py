@@ -1,0 +1,87 @@
+"""Reading and replacing files, with errors that name the file and the line."""
+
+import json
+import os
+import shutil
+import tempfile
+import tomllib
+from pathlib import Path
+
+from host.core.errors import UsageError
+from host.core.wire import Json
+
+MAX_BYTES = 100_000_000
+MAX_LENIENT_BYTES = 200_000  # json5 is thousands of times slower than json.
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB, too large for a configuration.")
+    return data
+
+
+def decode(data: bytes, path: Path) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path} is not UTF-8 text (at line {line}). Save it as UTF-8.") from error
+
+
+def parse_toml(text: str, path: Path) -> Json:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = ""
+        if text.lstrip().startswith("{"):
+            hint = " For another host's JSON file, use --mcp-config or `turnstile mcp import`."
+        elif "\\" in str(error) or "hex value" in str(error):
+            hint = " Put a Windows path in single quotes."
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from error
+
+
+def read_toml(path: Path) -> Json:
+    return parse_toml(decode(read_bytes(path), path), path)
+
+
+def parse_json(data: bytes, path: Path) -> object:
+    """Comments and trailing commas are accepted."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        if len(data) > MAX_LENIENT_BYTES:
+            limit = f"Comments and trailing commas are read only in files up to {MAX_LENIENT_BYTES // 1000} kB."
+            raise UsageError(f"{path} is not valid JSON: {error}. {limit}") from error
+    import json5
+
+    try:
+        return json5.loads(decode(data, path))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}.") from error
+
+
+def replace(path: Path, data: bytes) -> None:
+    """All or nothing. A link stays a link, the mode is kept, and a new file is for its owner only."""
+    try:
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if target.exists() and not os.access(target, os.W_OK):
+            raise UsageError(f"Cannot write {path}: it is read-only.")
+        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            if target.exists():
+                shutil.copymode(target, draft)
+            Path(draft).replace(target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,108 @@
+"""Telling secrets from other settings, and keeping the known ones out of what we write."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from urllib.parse import quote
+
+from host.core.wire import Json
+
+MASK = "[secret]"
+SHORTEST = 8  # Masking a shorter value would garble ordinary text.
+
+SECRET_WORD = re.compile(
+    r"(token|secret|password|passwd|passphrase|apikey|credentials?|authorization|cookie)(_|$)"
+    r"|(^|_)(key|pass|pat|auth|jwt|bearer|dsn)(_|$)|_pwd$"
+)
+# Names of things about a secret, such as TOKEN_FILE.
+ABOUT_WORD = re.compile(
+    r"_(file|path|dir|url|uri|endpoint|host|port|sock|id|name|user|username|type|mode|method|scopes?|limit|ttl|env)$"
+    r"|^(no|use|max|enable|disable|allow|skip)_|(project|public|primary|sort)_key$"
+)
+SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|[01]|bearer|basic|token|oauth2?", re.IGNORECASE)
+SCHEME = re.compile(r"\s*((bearer|basic|token|apikey)\s+)?", re.IGNORECASE)
+PATH = re.compile(r"(~|\.\.?|[A-Za-z]:)[/\\].*|[^{\n]*\.(json|pem|key|p12|txt)")
+ASSIGNMENT = re.compile(r"(?P<name>[\w-]+)(=|:(?!//)\s*)")
+# Secrets in a longer text. Each pattern starts at a delimiter, so that a search takes linear time.
+EMBEDDED = [
+    ("password", re.compile(r"://[^\s/:@]*:(?P<value>[^\s/]+)@")),
+    ("", re.compile(r"[?&;](?P<name>[\w-]+)=(?P<value>[^\s&;#]+)")),
+    ("", re.compile(r'"(?P<name>[\w-]+)"\s*:\s*"(?:Bearer )?(?P<value>[^"\\]+)"')),
+    ("token", re.compile(r"(?<![\w-])(?P<value>(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[\w-]{16,})")),
+]
+
+_known: tuple[str, ...] = ()
+
+
+def remember(value: str) -> None:
+    global _known
+    value = value.strip()
+    if len(value) >= SHORTEST and value not in _known:
+        forms = {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")}
+        # The longest first, since one may hold another.
+        _known = tuple(sorted({*_known, *forms}, key=len, reverse=True))
+
+
+def redact(text: str) -> str:
+    for secret in _known:
+        text = text.replace(secret, MASK)
+    return text
+
+
+def looks_secret(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).strip("_").lower()
+    return bool(SECRET_WORD.search(words)) and not ABOUT_WORD.search(words)
+
+
+def swap_secrets(text: str, name: str, swap: Callable[[str, str], str]) -> str:
+    """Puts `swap(label, secret)` for each secret that is written out in the value of a variable, header or option."""
+    if looks_secret(name) and (scheme := SCHEME.match(text)) and _is_literal(value := text[scheme.end() :].strip()):
+        return scheme[0] + swap(name, value)
+    if (assigned := ASSIGNMENT.match(text)) and looks_secret(assigned["name"]):
+        value = text[assigned.end() :]
+        if not ASSIGNMENT.match(value) or _is_literal(value):
+            return assigned[0] + swap_secrets(value, assigned["name"], swap)
+    for label, pattern in EMBEDDED:
+        for match in reversed(list(pattern.finditer(text))):
+            if (label or looks_secret(match["name"])) and _is_literal(match["value"]):
+                start, end = match.span("value")
+                text = text[:start] + swap(label or match["name"], match["value"]) + text[end:]
+    return text
+
+
+def swap_in_entry(entry: Json, swap: Callable[[str, str], str]) -> Json:
+    """`swap_secrets` over a whole server entry."""
+
+    def swapped(value: object, name: str) -> object:
+        if isinstance(value, dict):
+            return {key: swapped(item, key) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [swapped(word, _option(before, word)) for before, word in zip(("", *value), value, strict=False)]
+        return swap_secrets(value, name, swap) if isinstance(value, str) else value
+
+    return {key: swapped(value, "") for key, value in entry.items()}
+
+
+def literal_secrets(entry: Json) -> dict[str, str]:
+    """Each secret that is written out in a server entry, with its label."""
+    found: dict[str, str] = {}
+
+    def note(label: str, secret: str) -> str:
+        found.setdefault(secret, label)
+        return "${}"
+
+    swap_in_entry(entry, note)
+    return found
+
+
+def _option(before: str, word: str) -> str:
+    """The option that a command's word is the value of."""
+    return before if before.startswith("-") and "=" not in before and not word.startswith("-") else ""
+
+
+def _is_literal(value: str) -> bool:
+    if not value or "${" in value or value == MASK or SWITCH.fullmatch(value) or PATH.fullmatch(value):
+        return False
+    # Some keys start with a slash, so only the disk can tell. Unlike Path's, this test never raises.
+    return not (value.startswith("/") and os.path.exists("/" + value.split("/")[1]))  # noqa: PTH110
