@@ -20,6 +20,7 @@ from host.core.validation import problems
 from host.core.wire import INVALID_JSON, Json, dumps, shorten, text_block
 
 Forward = Callable[[str, Tool, Json, Allowance, Emit], Awaitable[Result]]
+Passing = asyncio.Task[bool]
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,16 @@ class Gate:
 
     async def run(self, conversation: Conversation, allowance: Allowance) -> None:
         """Takes each open call as far as it can go. Reads run together; a write has the servers to itself."""
-        every: list[asyncio.Task[bool]] = []
-        writes: list[asyncio.Task[bool]] = []
+        every: list[Passing] = []
+        writes: list[Passing] = []
         async with asyncio.TaskGroup() as group:
             for call in conversation.open_calls:
                 if proposed := self._propose(call, conversation.routes):
                     tool, arguments = proposed
+                    # Judged now, so that an "always" for one call does not answer the others of its turn.
+                    verdict = self.policy.judge(tool, arguments, self.conversation_id)
                     earlier = list(writes if tool.read_only else every)
-                    every.append(group.create_task(self._pass(call, tool, arguments, earlier, allowance)))
+                    every.append(group.create_task(self._pass(call, tool, arguments, verdict, earlier, allowance)))
                     if not tool.read_only:
                         writes.append(every[-1])
 
@@ -68,11 +71,11 @@ class Gate:
         return tool, arguments
 
     async def _pass(
-        self, call: Call, tool: Tool, arguments: Json, earlier: list[asyncio.Task[bool]], allowance: Allowance
+        self, call: Call, tool: Tool, arguments: Json, verdict: Verdict, earlier: list[Passing], allowance: Allowance
     ) -> bool:
         """False if the call has to wait for an answer, its own or an earlier call's."""
         answered = call.decision if call.decision and call.decision.by == "person" else None
-        decision = answered or await self._decide(call, tool, arguments)
+        decision = answered or await self._decide(call, tool, arguments, verdict)
         if not decision:
             return False
         if not decision.allowed:
@@ -88,8 +91,7 @@ class Gate:
             await self._send(call.id, tool, decision.edited, allowance, note)
         return True
 
-    async def _decide(self, call: Call, tool: Tool, arguments: Json) -> CallDecided | None:
-        verdict = self.policy.judge(tool, arguments, self.conversation_id)
+    async def _decide(self, call: Call, tool: Tool, arguments: Json, verdict: Verdict) -> CallDecided | None:
         if verdict.action == "allow" and call.waiting:
             verdict = Verdict("ask", verdict.by, "was waiting for an answer")
         if verdict.action != "ask":
@@ -97,13 +99,10 @@ class Gate:
             return decision
 
         self.emit(CallWaiting(call.id, verdict.why))
-        asked = time.monotonic()
+        asked, why = time.monotonic(), verdict.why
+        request = ApprovalRequest(call.id, tool, arguments, why, verdict.grantable, verdict.lapsed, self.delegated)
         with self.clock.paused():
-            answer = await self.approve(
-                ApprovalRequest(
-                    call.id, tool, arguments, verdict.why, verdict.grantable, verdict.lapsed, self.delegated
-                )
-            )
+            answer = await self.approve(request)
         if not answer:
             return None
         edited = answer.edited if answer.edited is not None and dumps(answer.edited) != dumps(arguments) else None
