@@ -26,7 +26,7 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("TURNSTILE_HOME", str(folder))
-    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(folder / "anthropic"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "xdg"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
     return Home(folder)

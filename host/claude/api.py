@@ -8,7 +8,7 @@ from urllib.parse import quote
 import anthropic
 import httpx2
 
-from host.claude.failures import Rejected, Transient
+from host.claude.failures import NO_CREDENTIALS, Rejected, Transient
 from host.core.errors import TurnstileError, UsageError
 from host.core.wire import Json, shorten
 
@@ -23,9 +23,6 @@ STREAM_STATUSES = {
     "rate_limit_error": 429,
     "overloaded_error": 529,
 }
-NO_CREDENTIALS = (
-    "There is no API key. Run `turnstile auth login`, set ANTHROPIC_API_KEY, or try `turnstile --demo` without one."
-)
 
 
 class Api:

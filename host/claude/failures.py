@@ -5,6 +5,9 @@ import re
 from host.core.errors import TurnstileError
 from host.core.ports import Fault
 
+NO_CREDENTIALS = (
+    "There is no API key. Run `turnstile auth login`, set ANTHROPIC_API_KEY, or try `turnstile --demo` without one."
+)
 # Few refusals have an error code, so their wording has to do. The first match wins.
 FAULTS: tuple[tuple[Fault, str], ...] = (
     ("too_long", r"prompt is too long|exceeds? .{0,30}context|context (length|window|size|limit)"),

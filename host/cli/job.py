@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing, suppress
 
+from host.claude.failures import NO_CREDENTIALS
 from host.cli.flags import restore_launch
 from host.cli.report import Report, tell
 from host.cli.signals import on_signal
@@ -76,8 +77,10 @@ async def _answer(args: Namespace, answer: Answer) -> int:
 async def _work(host: Host, report: Report, prompt: PromptSent | None) -> int:
     session = host.session
     host.start()
-    on_signal(signal.SIGINT, session.interrupt)
     try:
+        if not await host.has_credentials():
+            raise UsageError(NO_CREDENTIALS)
+        on_signal(signal.SIGINT, session.interrupt)
         end = await session.run(prompt)
     except asyncio.CancelledError:
         report.finish(RunEnded("interrupted", "Stopped by a signal."), session.id)
