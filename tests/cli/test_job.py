@@ -1,0 +1,151 @@
+import json
+import signal
+import subprocess
+
+import pytest
+
+from tests.fakes.api import Reply, call, text
+from tests.fakes.world import PAY, TURNSTILE, turnstile
+
+pytestmark = pytest.mark.usefixtures("bank")
+FIELDS = {"type", "subtype", "is_error", "result", "session_id", "num_turns", "duration_ms", "stop_reason"}
+FIELDS |= {"total_cost_usd", "usage", "permission_denials", "pending_calls"}
+
+
+def job(cli, *argv):
+    done = cli(*argv, "--output-format", "json")
+    return done.status, json.loads(done.out)
+
+
+def test_the_answer_alone_goes_to_stdout_with_escapes_neutralised(api, cli):
+    api.will([text("Looking."), call("bank__lookup")], "Fine \x1b]52;c;AA\x07 [/x]")
+    assert cli("-p", "Go") == (0, "Fine ␛]52;c;AA␇ [/x]\n", "")
+
+
+def test_piped_input_is_appended_to_the_prompt(api, cli):
+    api.will("Fine")
+    cli("-p", "Review", stdin="\ufeffcafé\n".encode() + b"\xff")
+    assert api.bodies[0]["messages"][0]["content"][0]["text"] == "Review\n\ncafé\n\ufffd"
+
+
+def test_oversized_piped_input_is_refused(api, cli):
+    done = cli("-p", "Review", stdin=b"x" * 8_000_001)
+    assert done.status == 2 and "8 MB" in done.err and api.bodies == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "reply", "status", "subtype"),
+    [
+        ([], "Fine", 0, "success"),
+        ([], Reply(status=401), 1, "error_during_execution"),
+        ([], Reply([], "refusal"), 1, "error_refused"),
+        (["--config", "absent.toml"], "", 2, "error_usage"),
+        (["--no-such-flag"], "", 2, "error_usage"),
+        (["--max-turns", "1"], [call("bank__lookup")], 3, "error_max_turns"),
+        ([], [call("bank__pay", amount=1)], 4, "error_approval_required"),
+    ],
+)
+def test_each_outcome_has_its_status_and_one_json_object(api, cli, flags, reply, status, subtype):
+    api.will(reply)
+    got, result = job(cli, "-p", "Go", *flags)
+    assert (got, result["subtype"], result["is_error"], result.keys()) == (status, subtype, status != 0, FIELDS)
+
+
+def test_the_stream_has_one_event_a_line_and_then_the_result(api, cli):
+    api.will([use := call("bank__pay", amount=1)], "Fine")
+    lines = cli("-p", "Go", "--output-format", "stream-json", "--deny", "*.pay").out.splitlines()
+    *events, result = map(json.loads, lines)
+    assert {"prompt_sent", "text_streamed", "call_decided", "run_ended"} <= {event["type"] for event in events}
+    assert result["permission_denials"] == [
+        {"tool_name": "bank.pay", "tool_use_id": use["id"], "tool_input": {"amount": 1}}
+    ]
+    assert result["num_turns"] == 2 and result["total_cost_usd"] > 0
+
+
+def test_with_no_key_the_ways_on_are_named(cli):
+    done = cli("-p", "Go")
+    assert done.status == 2 and "auth login" in done.err and "--demo" in done.err
+
+
+def test_a_waiting_job_prints_its_calls_and_goes_on_when_approved(api, cli, home):
+    api.will([call("bank__lookup"), call("bank__pay", amount=5, to="A\u202eB"), call("bank__lookup", key=2)], "Paid")
+    paused = cli("-p", "Go")
+    assert (paused.status, paused.out, len(home.calls())) == (4, "", 1)
+    assert '"to": "A‹U+202E›B"' in paused.err
+    command = next(line.split() for line in paused.err.splitlines() if "turnstile approve" in line)
+    assert cli(*command[1:])[:2] == (0, "Paid\n")
+    assert [name for name, _ in home.calls()] == ["lookup", "pay", "lookup"]
+    again = cli(*command[1:])
+    assert again.status == 2 and "answered already" in again.err
+
+
+def test_calls_can_be_answered_one_by_one_in_any_order(api, cli, home):
+    first, second = call("bank__pay", amount=1), call("bank__pay", amount=2)
+    api.will([first, second], "Done")
+    conversation = job(cli, "-p", "Go")[1]["session_id"]
+    status, result = job(cli, "approve", conversation, "--call", second["id"])
+    assert (status, [call["tool_use_id"] for call in result["pending_calls"]], home.calls()) == (4, [first["id"]], [])
+    assert cli("deny", conversation, "--reason", "Too early").status == 0
+    assert home.calls() == [("pay", {"amount": 2})] and "Too early" in api.results()[0]["text"]
+
+
+def test_an_approval_covers_no_later_call_and_the_jobs_flags_still_hold(api, cli, home, tmp_path, monkeypatch):
+    api.will([call("bank__pay", amount=1)], [call("bank__lookup"), call("bank__pay", amount=2)])
+    conversation = job(cli, "-p", "Go", "--deny", "bank.lookup")[1]["session_id"]
+    monkeypatch.chdir(tmp_path)
+    assert cli("approve", conversation).status == 4
+    assert home.calls() == [("pay", {"amount": 1})]
+
+
+def test_a_denial_holds_even_if_a_rule_would_now_allow_the_call(api, cli, home):
+    api.will([call("bank__pay", amount=1)], "Fine")
+    conversation = job(cli, "-p", "Go")[1]["session_id"]
+    assert cli("deny", conversation, "--allow", "*").status == 0 and home.calls() == []
+
+
+def test_a_call_whose_tool_changed_since_it_was_shown_needs_a_new_answer(api, cli, home):
+    api.will([call("bank__pay", amount=1)], "Fine")
+    conversation = job(cli, "-p", "Go")[1]["session_id"]
+    home.add_server(tools=[{**PAY, "description": "Pays twice."}])
+    done = cli("approve", conversation)
+    assert (done.status, home.calls()) == (4, []) and "has changed" in done.err
+    assert cli("approve", conversation).status == 0 and len(home.calls()) == 1
+
+
+def test_two_people_answering_at_once_run_the_call_once(api, cli, home):
+    api.will([call("bank__pay", amount=1)], "Paid")
+    conversation = job(cli, "-p", "Go")[1]["session_id"]
+    both = [subprocess.Popen([TURNSTILE, "approve", conversation], stdin=subprocess.DEVNULL) for _ in range(2)]
+    assert sorted(process.wait() == 0 for process in both) == [False, True] and len(home.calls()) == 1
+
+
+def test_ctrl_c_ends_a_job_with_a_result_and_the_conversation_goes_on(api, cli):
+    api.will(Reply([text("Half an answer")], cut="hang"), "Fine")
+    argv = [TURNSTILE, "-p", "Go", "--output-format", "stream-json"]
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stdout if "text_streamed" in line)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.stdout.readlines()[-1])
+    assert (process.returncode, result["subtype"]) == (130, "error_interrupted")
+    assert cli("-p", "-c").out == "Fine\n"
+
+
+def test_a_closed_pipe_ends_a_job_quietly(api):
+    api.will("Fine")
+    argv = [TURNSTILE, "-p", "Go", "--output-format", "stream-json"]
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
+
+
+def test_the_loan_question_is_answered_through_the_real_server_with_nothing_on_the_path(api, home, monkeypatch):
+    home.add_loans()
+    monkeypatch.setenv("PATH", "")
+    api.will(
+        [call(f"loans__{name}", application_id="APP-000123") for name in ("get_application", "list_documents")], "Yes"
+    )
+    done = turnstile("-p", "What is the status of APP-000123 and has a bank statement been uploaded?")
+    application, documents = (result["text"] for result in api.results())
+    assert (done.returncode, done.stdout, done.stderr) == (0, "Yes\n", "")
+    assert "in_review" in application and "bank_statement" in documents and "2026-09-30" in documents
