@@ -1,0 +1,206 @@
+"""Paints a viewport: the rows, what is marked in them, and the scrollbar."""
+
+import time
+from collections import defaultdict
+from functools import partial
+from typing import NamedTuple
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Offset, Region
+from textual.selection import Selection
+from textual.strip import Strip
+from textual.timer import Timer
+from textual.widget import Widget
+
+from host.render.lines import ACCENT, BOLD, FAINT, MUTED, WARNING, Line, length, spaces, text_in
+from host.ui.transcript.blocks import SPIN_SECONDS, Block
+from host.ui.transcript.palette import Palette
+from host.ui.transcript.search import Search
+from host.ui.transcript.story import Story
+from host.ui.transcript.viewport import NOTHING, Place, Viewport
+
+GUTTER, SCROLLBAR = 1, 2
+SHORTEST_FRAME, FULL_REPAINT = 0.04, 0.085
+"""The pause after a frame is the first, and as much of the second as the frame repainted."""
+SELECTED = Style(reverse=True)
+MATCH, CURRENT_MATCH = WARNING + BOLD + Style(underline=True), WARNING + BOLD + SELECTED
+CURSOR, NO_CURSOR = Segment("┃", ACCENT), Segment(" ")
+THUMB, TRACK, NO_BAR = Segment(" ┃", MUTED), Segment(" │", FAINT), Segment("  ")
+PLACE_BITS = 24
+MOST_SELECTED_LINES = 20_000
+
+Mark = tuple[int, int, Style]
+
+
+class Painted(NamedTuple):
+    """All that decides how a row looks."""
+
+    gutter: Segment
+    margin: Line
+    line: Line
+    marks: list[Mark]
+    bar: Segment
+
+
+class Canvas(Widget):
+    def __init__(self, story: Story, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.view = Viewport(story)
+        self.cursor: Block | None = None
+        self.finder: Search | None = None
+        self._painted: list[Painted] = []
+        self._strips: dict[int, Strip] = {}
+        self._palette: Palette | None = None
+        self._frame: Timer | None = None
+        self._frame_due = self._next_frame = 0.0
+
+    def paint_soon(self, *, urgent: bool = False) -> None:
+        """Changes that come in a burst share one frame."""
+        self._paint_at(0.0 if urgent else self._next_frame)
+
+    def paint(self) -> None:
+        if self._frame:
+            self._frame.stop()
+            self._frame = None
+        width, height = self.size
+        if not (width and height):
+            return
+        view = self.view
+        view.width, view.height = width - GUTTER - SCROLLBAR, height
+        for row in view.story.live:
+            row.changed()
+        view.update()
+        before, self._painted = self._painted, self._rows()
+        changed = [y for y, row in enumerate(self._painted) if y >= len(before) or row != before[y]]
+        for y in changed:
+            self._strips.pop(y, None)
+        if changed:
+            self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
+        now = time.monotonic()
+        self._next_frame = now + SHORTEST_FRAME + FULL_REPAINT * len(changed) / height
+        if view.story.live:
+            self._paint_at(now + SPIN_SECONDS)
+
+    def on_resize(self) -> None:
+        if self.text_selection and self.size.width != self.view.width + GUTTER + SCROLLBAR:
+            self.screen.clear_selection()
+        self._painted = []
+        self.paint()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._palette, self._strips = None, {}
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self.paint()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.styles.gutter.totals != (0, 0):
+            return super().render_lines(crop)
+        # With no border or padding to add, Textual's own pass over each line would only double the cost of a frame.
+        strips = [self._strip(y) for y in crop.line_range]
+        for line_filter in self.get_line_filters():
+            strips = list(
+                map(partial(Strip.apply_filter, filter=line_filter, background=self.background_colors[1]), strips)
+            )
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
+    def render_line(self, y: int) -> Strip:
+        """Textual reads from here which text is under the mouse."""
+        rows = self.view.rows
+        return self._strip(y).apply_offsets(0, place_number(rows[min(y, len(rows) - 1)].place) if rows else 0)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str] | None:
+        if not self.view.rows:
+            return None
+        start, end = self._bounds(selection)
+        lines: list[str] = []
+        for row in self.view.down(_place(start.y)):
+            if place_number(row.place) > end.y or len(lines) == MOST_SELECTED_LINES:
+                break
+            text = text_in(row.line)
+            lines.append(text[slice(*_selected(start, end, row.place, row.margin, len(text)))].rstrip())
+        return "\n".join(lines), "\n"
+
+    def _paint_at(self, due: float) -> None:
+        if not self.is_mounted or (self._frame and self._frame_due <= due):
+            return
+        if self._frame:
+            self._frame.stop()
+        self._frame_due = due
+        self._frame = self.set_timer(max(0.001, due - time.monotonic()), self.paint)
+
+    def _rows(self) -> list[Painted]:
+        view, marks = self.view, self._marks()
+        thumb = view.thumb()
+        cursor = self.cursor.index if self.cursor and self.has_focus else -1
+        rows = []
+        for y in range(view.height):
+            place, margin, line = view.rows[y] if y < len(view.rows) else (Place(-2), NOTHING, NOTHING)
+            gutter = CURSOR if place.block == cursor and place.line >= 0 else NO_CURSOR
+            bar = THUMB if y in thumb else TRACK if thumb and not view.following else NO_BAR
+            rows.append(Painted(gutter, margin, line, marks.get(place, []), bar))
+        return rows
+
+    def _marks(self) -> dict[Place, list[Mark]]:
+        marks = defaultdict(list)
+        if self.finder:
+            for hit, place, start, end in self.finder.marks(self.view.rows):
+                marks[place].append((start, end, CURRENT_MATCH if hit == self.finder.hit else MATCH))
+        if (selection := self.text_selection) and self.view.rows:
+            first, last = self._bounds(selection)
+            for place, margin, line in self.view.rows:
+                if first.y <= place_number(place) <= last.y:
+                    marks[place].append((*_selected(first, last, place, margin, len(text_in(line).rstrip())), SELECTED))
+        return marks
+
+    def _bounds(self, selection: Selection) -> tuple[Offset, Offset]:
+        """A selection that leaves the widget takes what is in view."""
+        rows = self.view.rows
+        start = Offset(0, place_number(rows[0].place)) if selection.start is None else selection.start
+        end = Offset(self.size.width, place_number(rows[-1].place)) if selection.end is None else selection.end
+        return start, end
+
+    def _strip(self, y: int) -> Strip:
+        if (strip := self._strips.get(y)) is not None:
+            return strip
+        if self._palette is None:
+            self._palette = Palette(self)
+        palette, room = self._palette, self.view.width
+        if y >= len(self._painted):
+            return Strip.blank(self.size.width, palette[None])
+        gutter, margin, line, marks, bar = self._painted[y]
+        for mark in marks:
+            line = _marked(line, *mark)
+        line = margin + line
+        spare = room - length(line)
+        line = [*line, spaces(spare)] if spare >= 0 else Segment.adjust_line_length(line, room)
+        segments = [Segment(text, palette[style]) for text, style, _ in (gutter, *line, bar) if text]
+        self._strips[y] = strip = Strip(segments, room + GUTTER + SCROLLBAR)
+        return strip
+
+
+def place_number(place: Place) -> int:
+    """Textual's selections count in lines; this keeps their order without the count."""
+    return (((place.block << PLACE_BITS) + place.part) << PLACE_BITS) + place.line + 1
+
+
+def _place(number: int) -> Place:
+    rest, line = divmod(number, 1 << PLACE_BITS)
+    return Place(*divmod(rest, 1 << PLACE_BITS), line - 1)
+
+
+def _selected(start: Offset, end: Offset, place: Place, margin: Line, size: int) -> tuple[int, int]:
+    y, left = place_number(place), GUTTER + len(text_in(margin))
+    return max(0, start.x - left) if y == start.y else 0, min(size, max(0, end.x - left)) if y == end.y else size
+
+
+def _marked(line: Line, start: int, end: int, style: Style) -> Line:
+    marked, offset = [], 0
+    for text, own, _ in line:
+        first, last = max(0, start - offset), max(0, start - offset, end - offset)
+        inside = (own or Style.null()) + style + Style(dim=False)
+        marked += [Segment(text[:first], own), Segment(text[first:last], inside), Segment(text[last:], own)]
+        offset += len(text)
+    return marked

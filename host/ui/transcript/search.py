@@ -1,0 +1,84 @@
+"""Finds text as it reads on screen, and lays out only what could hold it."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from host.render.lines import text_in
+from host.ui.transcript.blocks import Block
+from host.ui.transcript.viewport import Place, Shown, Viewport
+
+MARKUP = r"[*_`~\\]*"
+SOURCE_GAP = r"(?:\\n|[\s*_`~>\":,|·\[\]()])+"
+
+
+class Hit(NamedTuple):
+    place: Place
+    column: int
+
+
+class Search:
+    def __init__(self, text: str, view: Viewport, last: Hit | None) -> None:
+        self.text, self.hit, self._view = text, last, view
+        words = text.lower().split()
+        self._longest = max(re.findall(r"[^\W_]+", text.lower()), key=len, default="")
+        self._in_source = re.compile(SOURCE_GAP.join(MARKUP.join(map(re.escape, word)) for word in words))
+        # A match may run over the end of a line, even in the middle of a word.
+        self._on_screen = re.compile(r"[\s│]+".join(r"(?:\n *)?".join(map(re.escape, w)) for w in words), re.I)
+
+    def advance(self, *, backwards: bool, stay: bool) -> Hit | None:
+        """The next hit, around the ends if need be. With `stay`, the current one will do."""
+        view = self._view
+        if not view.rows:
+            return None
+        if self.hit and view.rows[0].place <= self.hit.place <= view.rows[-1].place:
+            start = self.hit
+        else:
+            start, stay = Hit(view.rows[-1].place, view.width) if backwards else Hit(view.rows[0].place, 0), True
+        blocks, at, step = view.story.blocks, start.place.block, -1 if backwards else 1
+        ahead = (
+            hit
+            for hit in self._hits(blocks[at], step, start.place.part)
+            if (hit < start if backwards else hit > start) or (stay and hit == start)
+        )
+        others = (self._hits(blocks[(at + step * n) % len(blocks)], step) for n in range(1, len(blocks) + 1))
+        self.hit = next(chain(ahead, chain.from_iterable(others)), None)
+        return self.hit
+
+    def marks(self, rows: list[Shown]) -> Iterator[tuple[Hit, Place, int, int]]:
+        """For each row that a match touches: the match, the row and the characters."""
+        texts = [text_in(row.line) for row in rows]
+        index = offset = 0
+        for match in self._on_screen.finditer("\n".join(texts)):
+            while offset + len(texts[index]) < match.start():
+                index, offset = index + 1, offset + len(texts[index]) + 1
+            hit = Hit(rows[index].place, match.start() - offset)
+            yield hit, hit.place, hit.column, min(match.end() - offset, len(texts[index]))
+            while offset + len(texts[index]) < match.end():
+                index, offset = index + 1, offset + len(texts[index]) + 1
+                yield hit, rows[index].place, 0, min(match.end() - offset, len(texts[index]))
+
+    def _hits(self, block: Block, step: int, part: int | None = None) -> Iterator[Hit]:
+        """A folded block is left open only if the caller stops at one of its hits."""
+        if not self._may_hold(block.searchable):
+            return
+        opened = block.foldable and not block.unfolded
+        if opened:
+            self._unfold(block, True)
+        last = len(block.parts) - 1
+        first = (0 if step > 0 else last) if part is None else min(part, last)
+        for index in range(first, last + 1 if step > 0 else -1, step):
+            if len(text := block.parts[index].text) < 200 or self._may_hold(text):
+                hits = dict.fromkeys(hit for hit, *_ in self.marks(self._view.part_rows(block, index)))
+                yield from list(hits)[::step]
+        if opened:
+            self._unfold(block, False)
+
+    def _unfold(self, block: Block, unfolded: bool) -> None:
+        block.unfolded = unfolded
+        self._view.story.touch(block)
+
+    def _may_hold(self, source: str) -> bool:
+        source = source.lower()
+        return self._longest in source and bool(self._in_source.search(source))
