@@ -109,7 +109,10 @@ class Store:
                 "SELECT id, title, updated, prompts, cost FROM conversations WHERE title NOTNULL ORDER BY updated DESC"
             ).fetchall()
         wanted = (row for row in rows if found is None or row[0] in found)
-        return [Summary(*(*row, row[0] in waiting)) for row in islice(wanted, limit)]
+        return [
+            Summary(id, title, updated, prompts, cost, id in waiting)
+            for id, title, updated, prompts, cost in islice(wanted, limit)
+        ]
 
     def fork(self, id: str, before_prompt: int | None = None) -> str:
         """Returns the copy's id. Grants that were given for the original alone stay with it."""

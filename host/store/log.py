@@ -2,16 +2,11 @@
 
 import logging
 import os
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from host.config.paths import state_dir
 from host.config.settings import Privacy
 from host.core.wire import shorten
-
-if TYPE_CHECKING:
-    from host.core.masking import Masker
 
 FILE_BYTES = 1_000_000
 ENTRY_LENGTH = 20_000
@@ -40,24 +35,16 @@ class LogFile(logging.Handler):
         self._path, self._privacy = path, privacy
         self.setFormatter(logging.Formatter("%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"))
 
-    @cached_property
-    def _masker(self) -> "Masker":
-        from host.store.privacy import masker
-
-        return masker(self._privacy)
-
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            entry = shorten(self._masker.text(self.format(record)), ENTRY_LENGTH)
+            from host.store.privacy import escaped, masker
+
+            entry = escaped(shorten(masker(self._privacy).text(self.format(record)), ENTRY_LENGTH))
             with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(_printable(entry).encode() + b"\n")
+                # Further lines are indented, so that outside text cannot pass for an entry.
+                file.write(entry.replace("\n", "\n    ").encode() + b"\n")
                 full = file.tell() > FILE_BYTES
             if full:
                 self._path.replace(self._path.with_suffix(".log.1"))
         except Exception:  # A full disk or a bad entry must neither end the program nor print over the interface.
             return
-
-
-def _printable(entry: str) -> str:
-    """Indents further lines, so that outside text cannot pass for an entry, and escapes what could steer `tail`."""
-    return "\n    ".join(line if line.isprintable() else repr(line)[1:-1] for line in entry.splitlines())

@@ -1,0 +1,67 @@
+"""`turnstile sessions list | show | delete | export`. They load no SDK and no interface."""
+
+import shutil
+import sys
+import time
+from argparse import Namespace
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+
+from host.cli.report import print_json, tell
+from host.config.paths import state_dir
+from host.core.wire import shorten
+from host.render.figures import dollars
+from host.render.safe import one_line, visible
+from host.store.conversations import Store, Summary
+
+ROW = "{:8}  {:16}  {:>7}  {:>8}  {}"
+NARROWEST_TITLE = 20
+
+
+def show_all(args: Namespace) -> int:
+    search = " ".join([*args.search, *args.after_dashes])
+    with closing(Store(state_dir())) as store:
+        summaries = store.list(search)
+    if args.json or args.output_format != "text":
+        print_json([vars(s) | {"updated": datetime.fromtimestamp(s.updated, UTC).isoformat()} for s in summaries])
+    elif summaries:
+        columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+        room = max(NARROWEST_TITLE, columns - len(ROW.format(*[""] * 5)))
+        print("\n".join([ROW.format("ID", "UPDATED", "PROMPTS", "COST", "TITLE"), *(_row(s, room) for s in summaries)]))
+    else:
+        tell("No conversation holds all of those words." if search else "There are no conversations yet.")
+    return 0
+
+
+def show(args: Namespace) -> int:
+    from host.store.markdown import markdown
+
+    with closing(Store(state_dir())) as store:
+        events = store.events(store.resolve(args.id))
+    sys.stdout.write(visible(markdown(events, result=None)))
+    return 0
+
+
+def delete(args: Namespace) -> int:
+    with closing(Store(state_dir())) as store:
+        store.delete(id := store.resolve(args.id))
+    tell(f"Deleted {id}, with its results, trace and grants.")
+    return 0
+
+
+def export(args: Namespace) -> int:
+    from host.cli.flags import settings_for
+    from host.store import exports
+
+    privacy = settings_for(args).privacy
+    with closing(Store(state_dir())) as store:
+        id = store.resolve(args.id)
+        sys.stdout.write(exports.export(store.events(id), args.format, privacy, partial(store.result, id)))
+    return 0
+
+
+def _row(summary: Summary, room: int) -> str:
+    updated = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.updated))
+    title = ("[waiting] " if summary.waiting else "") + one_line(summary.title)
+    return ROW.format(summary.id, updated, summary.prompts, dollars(summary.cost), shorten(title, room))
