@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from rich.cells import cell_len
 from textual import events
@@ -19,11 +19,15 @@ from host.core.ports import Answer, ApprovalRequest
 from host.core.tools import Tool
 from host.core.wire import Json
 from host.ui.approval import card
+from host.ui.approval.always import AlwaysDialog, NoGrantDialog
 from host.ui.forms import pause
 from host.ui.forms.dialog import Dialog, key_hints
+from host.ui.forms.form import FormDialog
 from host.ui.forms.sheet import Passage, Sheet
 from host.ui.forms.symbols import as_json, reveal_line
 from host.ui.forms.text_box import TextBox
+
+T = TypeVar("T")
 
 KEYS = {"y": "allow", "a": "always…", "e": "edit", "n": "deny", "r": "deny with reason"}
 ALLOW_ALL = "ctrl+y"
@@ -251,7 +255,27 @@ class ApprovalDesk(Vertical, can_focus=True):
         elif event.key == "r":
             self._reason.display, self._reason.value = True, ""
             self.screen.set_focus(self._reason)
+        elif event.key == "e":
+            tool = call.request.tool
+            self._open(FormDialog(f"Edit {tool.id}", tool.schema, call.arguments, "review on the card"), call.edit)
+        elif call.request.grantable:
+            tool = call.request.tool
+            dialog = AlwaysDialog(tool, call.arguments, self._conversation_id(), self._tools_of(tool.server))
+            self._open(dialog, lambda grants: call.settle(True, grants=grants))
+        else:
+            self._open(NoGrantDialog(call.request.why), lambda _: None)
         self._update_list()
+
+    def _open(self, dialog: Dialog[T], use: Callable[[T], None]) -> None:
+        def closed(result: T | None) -> None:
+            self._dialog = None
+            if result is not None:
+                use(result)
+            self._update_list()
+            self._draw()
+
+        self._dialog = dialog
+        self.app.push_screen(dialog, closed)
 
     def on_text_box_submitted(self, event: TextBox.Submitted) -> None:
         event.stop()

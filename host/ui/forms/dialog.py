@@ -5,10 +5,10 @@ from typing import ClassVar, TypeVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.containers import HorizontalGroup, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Static
+from textual.widgets import Button, Static, TextArea
 
 from host.render import safe
 from host.ui.forms import pause
@@ -24,15 +24,29 @@ def prose(text: str, classes: str = "", id: str | None = None) -> Static:
     return Static(Content(safe.visible(text)), classes=classes, id=id)
 
 
+class Buttons(HorizontalGroup):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left,up", "app.focus_previous", show=False),
+        Binding("right,down", "app.focus_next", show=False),
+    ]
+    DEFAULT_CSS = """
+    Buttons {
+        dock: bottom;
+        height: 2;
+        padding-top: 1;
+        & > Button { margin-right: 2; min-width: 10; background: $foreground 12%; }
+        & > Button:focus { background: $primary 30%; }
+    }
+    """
+
+    def __init__(self, **labels: str) -> None:
+        super().__init__(*(Button(label, id=name, compact=True) for name, label in labels.items()))
+
+
 class Dialog(ModalScreen[T]):
     """Esc dismisses it with None."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "close", "Close", show=False),
-        # The app has uses of its own for these.
-        Binding("tab", "app.focus_next", show=False, priority=True),
-        Binding("shift+tab", "app.focus_previous", show=False, priority=True),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close", show=False)]
     SCOPED_CSS = False
     DEFAULT_CSS = """
     Dialog { align: center middle; background: $background 60%; }
@@ -41,6 +55,8 @@ class Dialog(ModalScreen[T]):
         max-width: 100%;
         height: auto;
         max-height: 100%;
+        overflow-y: auto;
+        scrollbar-size-vertical: 1;
         padding: 0 1;
         background: $surface;
         border: round $primary;
@@ -59,7 +75,7 @@ class Dialog(ModalScreen[T]):
         super().__init__()
         self.frame = Vertical(id="frame")
         self.frame.border_title = Content(safe.one_line(title))
-        self._closed = self._withdrawn = False
+        self._withdrawn = False
 
     def compose(self) -> ComposeResult:
         with self.frame:
@@ -73,21 +89,20 @@ class Dialog(ModalScreen[T]):
 
     def close(self, result: T | None = None) -> None:
         # Dismissing pops whichever screen is on top, so a doubled key must not do it twice.
-        if self.is_active and not self._closed:
-            self._closed = True
+        if self.is_active:
             self.dismiss(result)
+
+    def action_close(self) -> None:
+        self.close()
 
     def withdraw(self) -> None:
         """Closes it now, or as soon as no other screen covers it."""
         self._withdrawn = True
-        self.call_later(self.close)
+        self.call_later(self.action_close)
 
     def on_screen_resume(self) -> None:
         if self._withdrawn:
-            self.close()
-
-    def action_close(self) -> None:
-        self.close()
+            self.action_close()
 
 
 class UnaskedDialog(Dialog[T]):
@@ -105,9 +120,6 @@ class UnaskedDialog(Dialog[T]):
     def armed(self) -> bool:
         return self.pause.over
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.armed
-
     def on_mount(self) -> None:
         self._pause_changed()
 
@@ -118,15 +130,21 @@ class UnaskedDialog(Dialog[T]):
         if not self.pause.admits(event):
             event.stop()
             event.prevent_default()
-            self.pause.restart(self.PAUSE)
+            self._pass_on(events.Key(event.key, event.character) if event.is_printable else None)
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()
         if not self.armed:
-            self.pause.restart(self.PAUSE)
+            self._pass_on(events.Paste(event.text))
 
     def take_focus(self) -> None:
         self.focus_next()
+
+    def _pass_on(self, text: events.Key | events.Paste | None) -> None:
+        """What is typed ahead belongs to the draft underneath."""
+        self.pause.restart(self.PAUSE)
+        if text and self.is_active and isinstance(draft := self.app.screen_stack[-2].focused, TextArea):
+            draft.post_message(text)
 
     def _pause_changed(self) -> None:
         if self.armed:
