@@ -6,6 +6,7 @@ from functools import lru_cache
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
@@ -69,9 +70,7 @@ class Code:
         lines = [[edge, *line] for line in wrap(self._spans(), width - 2, words=False)]
         lines = [[*line, spaces(width - length(line), SHADED)] for line in lines]
         if self.first and (label := clip(self.language, width - 2)):
-            lines.insert(
-                0, [Segment(f" {label}", MUTED + SHADED), spaces(width - 1 - length([Segment(label)]), SHADED)]
-            )
+            lines.insert(0, [spaces(width - cell_len(label) - 1, SHADED), Segment(f"{label} ", MUTED + SHADED)])
         return hang([spaces(self.indent)], lines) if self.indent else lines
 
     def _spans(self) -> Line:

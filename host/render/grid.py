@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from host.render.lines import BOLD, FAINT, MUTED, PLAIN, Line, hang, length, spaces, wrap
+from host.render.lines import BOLD, FAINT, MUTED, PLAIN, Line, clean, hang, length, spaces, wrap
 
 Cells = tuple[str, ...]
 Align = Literal["left", "center", "right"]
@@ -77,6 +78,14 @@ class Rows:
                 lead = [*beside, spaces(column + 2 - length(beside))]
                 lines += [*above, *hang(lead, wrap(self.spans(cell, PLAIN), width - length(lead)))]
         return lines
+
+
+def plain_cell(text: str, style: Style) -> Line:
+    return [Segment(clean(text), style)]
+
+
+def plain_width(text: str) -> int:
+    return cell_len(clean(text))
 
 
 def widest(rows: Iterable[Sequence[str]], measure: Callable[[str], int]) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from host.render.code import Code
-from host.render.grid import Align, Rows, widest
+from host.render.grid import Align, Rows, plain_cell, plain_width, widest
 from host.render.lines import ACCENT, BOLD, FAINT, ITALIC, MUTED, PLAIN, PRIMARY, Line, clean, hang, wrap
 from host.render.safe import one_line
 
@@ -42,14 +42,14 @@ class Prose:
 
 def cell_spans(source: str, style: Style) -> Line:
     if not MARKUP.search(source):
-        return [Segment(clean(source), style)]
+        return plain_cell(source, style)
     return _spans(PARSER.parseInline(LINE_BREAK.sub("\n", source))[0], style)
 
 
 def cell_width(source: str) -> int:
     """An estimate that needs no parsing."""
     if not MARKUP.search(source):
-        return cell_len(clean(source))
+        return plain_width(source)
     return max(map(cell_len, LINE_BREAK.split(clean(source).replace("**", "").replace("`", ""))))
 
 

@@ -11,9 +11,9 @@ from rich.style import Style
 
 from host.core.wire import Json, dumps
 from host.render.figures import count
-from host.render.grid import ROWS_A_PART, Align, Rows, widest
+from host.render.grid import ROWS_A_PART, Align, Rows, plain_cell, plain_width, widest
 from host.render.images import Picture
-from host.render.lines import ACCENT, MUTED, PLAIN, Line, Part, PartsView, clean, plain, spaces
+from host.render.lines import ACCENT, MUTED, PLAIN, Line, Part, PartsView, plain, spaces
 from host.render.safe import one_line
 
 LONGEST_PARSED = 2_000_000
@@ -139,11 +139,11 @@ class _Tree:
         rows = [tuple([_word(item[key]) if key in item else "" for key in keys]) for item in items]
         if any(len(cell) > LONGEST_CELL for row in (keys, *rows) for cell in row):
             return []
-        widths = widest([keys, *rows], lambda cell: cell_len(clean(cell)))
+        widths = widest([keys, *rows], plain_width)
         aligns: list[Align] = ["right" if all(_is_number(item.get(key)) for item in items) else "left" for key in keys]
         batches = [tuple(rows[at : at + ROWS_A_PART]) for at in range(0, len(rows), ROWS_A_PART)]
         return [
-            Rows(keys, tuple(aligns), widths, batch, _cell, batch is batches[0], batch is batches[-1], indent)
+            Rows(keys, tuple(aligns), widths, batch, plain_cell, batch is batches[0], batch is batches[-1], indent)
             for batch in batches
         ]
 
@@ -151,10 +151,6 @@ class _Tree:
         self._left -= values
         if self._left < 0:
             raise TooLarge
-
-
-def _cell(text: str, style: Style) -> Line:
-    return [Segment(clean(text), style)]
 
 
 def _is_leaf(value: object) -> bool:

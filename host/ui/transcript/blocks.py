@@ -18,11 +18,11 @@ from host.render.lines import (
     FAINT,
     ITALIC,
     MUTED,
-    PLAIN,
     PRIMARY,
     Drawn,
     Line,
     Part,
+    PartsView,
     clip,
     length,
     plain,
@@ -178,8 +178,16 @@ class View(Block):
     def source(self) -> str:
         return "\n".join(text_in(line).rstrip() for line in self._draw(100))
 
-    def build(self) -> list[Part]:
-        return [Drawn(self.source, self._draw)]
+    @property
+    def searchable(self) -> str:
+        return " ".join(part.text for part in self.parts)
+
+    @property
+    def weight(self) -> int:
+        return len(self.parts) + 1 if isinstance(self._view, PartsView) else super().weight
+
+    def build(self) -> Sequence[Part]:
+        return self._view.parts if isinstance(self._view, PartsView) else [Drawn(self.source, self._draw)]
 
     def _draw(self, width: int) -> list[Line]:
         options = self._console.options.update(width=width, height=None, markup=False, highlight=False)
@@ -195,6 +203,7 @@ class Row(Block):
     compact = foldable = True
     live = False
     """It has a spinner, which keeps a timer running."""
+    name_width = 0
 
     @property
     def weight(self) -> int:
@@ -207,9 +216,23 @@ class Row(Block):
         return self.foldable and not (part and self.unfolded)
 
     def head(self, sign: Segment, name: Segment, detail: str = "", state: Segment | None = None) -> Part:
-        arrow = "" if not self.foldable else "▾" if self.unfolded else "▸"
         state = state or Segment("")
-        return Drawn(f"{name.text} {detail} {state.text}", partial(_head, sign, name, detail, state, arrow))
+        return Drawn(f"{name.text} {detail} {state.text}", partial(self._head, sign, name, detail, state))
+
+    def _head(self, sign: Segment, name: Segment, detail: str, state: Segment, width: int) -> list[Line]:
+        """The detail gives way first, then the state, and the name last."""
+        room = width - 4
+        title = clip(name.text, max(room - min(cell_len(state.text), 20) - 2, room // 2))
+        room -= cell_len(title)
+        ending = clip(state.text, min(room - 2, max(room // 2, 44)))
+        room -= cell_len(ending)
+        line = [sign, Segment(f" {title}", name.style)]
+        if room >= 10 and detail:
+            padding = max(0, min(self.name_width - cell_len(title), room - 14))
+            line += [spaces(padding + 2), Segment(clip(detail, room - padding - 4), MUTED)]
+        arrow = " " if not self.foldable else "▾" if self.unfolded else "▸"
+        gap = spaces(width - length(line) - cell_len(ending) - 2)
+        return [[*line, gap, Segment(ending, state.style), Segment(f" {arrow}", MUTED)]]
 
 
 class Aside(Row):
@@ -236,17 +259,3 @@ class Aside(Row):
 
 def spinner() -> str:
     return SPINNER[int(time.monotonic() / SPIN_SECONDS) % len(SPINNER)]
-
-
-def _head(sign: Segment, name: Segment, detail: str, state: Segment, arrow: str, width: int) -> list[Line]:
-    """The detail gives way first, then the state, and the name last."""
-    room = width - 4
-    title = clip(name.text, max(room - min(cell_len(state.text), 18) - 2, room // 2))
-    room -= cell_len(title)
-    ending = clip(state.text, min(room - 2, max(room // 2, 36)))
-    room -= cell_len(ending)
-    line = [sign, Segment(f" {title}", name.style)]
-    if room >= 10 and detail:
-        line.append(Segment(f"  {clip(detail, room - 4)}", MUTED))
-    gap = spaces(width - length(line) - cell_len(ending) - 2, PLAIN)
-    return [[*line, gap, Segment(ending, state.style), Segment(f" {arrow}", MUTED)]]

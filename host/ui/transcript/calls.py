@@ -38,12 +38,13 @@ OUTCOMES = {
     "not_started": ("–", "not run", WARNING),
     "unknown": ("?", "outcome unknown", WARNING + BOLD),
 }
-BAR = 20
+BAR, WIDEST_ALIGNED = 20, 32
 
 
 class Call(Row):
     decision: CallDecided | None = None
     finish: CallFinished | None = None
+    paused = False
     _waiting: CallWaiting | None = None
     _start: CallStarted | None = None
     _progress: CallProgressed | None = None
@@ -52,6 +53,7 @@ class Call(Row):
     def __init__(self, proposal: CallProposed, full_result: FullResult) -> None:
         self._proposal, self._full_result = proposal, full_result
         self.name = f"{proposal.server}.{proposal.tool}" if proposal.server else proposal.tool
+        self.name_width = min(len(self.name), WIDEST_ALIGNED)
 
     def advance(self, event: Event) -> None:
         match event:
@@ -117,7 +119,7 @@ class Call(Row):
             running = "running" if elapsed < 1 else f"{elapsed} s" if elapsed < 60 else duration(elapsed)
             return spinner(), _joined(self._permission(), running), PRIMARY
         if self._start:
-            return OUTCOMES["unknown"]
+            return ("●", _joined(self._permission(), "running"), PRIMARY) if self.paused else OUTCOMES["unknown"]
         if self._waiting:
             return "◆", "waiting for approval", WARNING
         return "○", _joined(self._permission(), "not started"), MUTED
@@ -159,7 +161,7 @@ class Call(Row):
             title = "Result (Claude got a preview)" if self.finish.stored else "Result"
             shown = [block for block in self._result() if block["type"] != "image"]
             parts += [*_title(title), *result_parts(shown), *self.pictures]
-        return parts or plain("No arguments, and no result yet.", MUTED)
+        return [*(parts[1:] or plain("No arguments, and no result yet.", MUTED)), *plain("")]
 
     def _result(self) -> list[Json]:
         if not self.finish:
@@ -174,7 +176,7 @@ def _joined(*words: str) -> str:
 
 
 def _title(text: str) -> list[Part]:
-    return plain(text, BOLD)
+    return [*plain(""), *plain(text, BOLD)]
 
 
 def _progress_line(progress: CallProgressed, width: int) -> Line:

@@ -24,16 +24,12 @@ class Story:
         self._calls: dict[str, Call] = {}
         self._streamed: list[Answer | Thinking] = []
         self._stream_index = -1
-        self._working: Aside | None = None
         self._unanswered: list[Prompt] = []
         self._model: tuple[str, str] | None = None
         self._ends: list[int] = []
         """The running total of the blocks' weights, as far as it is known."""
 
     def apply(self, event: Event) -> None:
-        if self._working and not event.parent and not isinstance(event, events.CallProgressed):
-            self._remove(self._working)
-            self._working = None
         match event:
             case events.TextStreamed():
                 self._stream(event)
@@ -42,6 +38,7 @@ class Story:
             case events.CallProposed() if not (call := self._calls.get(event.call_id)) or call.finish:
                 self._calls[event.call_id] = call = Call(event, self._full_result)
                 self.add(call, event.parent)
+                self._line_up(call)
             case events.PromptSent(parent=None):
                 self._unanswered.append(prompt := Prompt(event))
                 self.add(prompt)
@@ -51,9 +48,6 @@ class Story:
                     self.touch(prompt)
             case events.RequestStarted():
                 self._end_stream()
-                self._working = Aside("", "Working")
-                self.add(self._working)
-                self._set_live(self._working, True)
             case _ if call := self._calls.get(getattr(event, "call_id", "")):
                 call.advance(event)
                 if isinstance(event, events.CallStarted | events.CallFinished):
@@ -74,10 +68,12 @@ class Story:
         block.changed()
         del self._ends[block.index :]
 
-    def settle(self) -> None:
-        """Whatever still seems to run was cut short."""
+    def settle(self, *, paused: bool) -> None:
+        """Nothing spins in a history. Unless it is only paused, what still seems to run was cut short."""
         for row in list(self.live):
             self._set_live(row, False)
+            if isinstance(row, Call):
+                row.paused = paused
 
     def span(self, index: int) -> tuple[int, int]:
         """Where a block starts and ends, in guessed lines."""
@@ -117,6 +113,17 @@ class Story:
             case events.ToolsChanged():
                 return Aside("i", "Tools changed", event.note)
         return None
+
+    def _line_up(self, call: Call) -> None:
+        """Neighbouring calls share the width of their names, as in a table."""
+        for index in range(call.index - 1, -1, -1):
+            if not isinstance(above := self.blocks[index], Call) or above.depth != call.depth:
+                return
+            if above.name_width >= call.name_width:
+                call.name_width = above.name_width
+                return
+            above.name_width = call.name_width
+            above.changed()
 
     def _stream(self, event: events.TextStreamed) -> None:
         kind = Thinking if event.thinking else Answer

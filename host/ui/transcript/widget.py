@@ -60,11 +60,12 @@ class Transcript(Canvas, can_focus=True):
         self.view.story.apply(event)
         self.paint_soon(urgent=not isinstance(event, TextStreamed | CallProgressed))
 
-    def load(self, events: Iterable[Event]) -> None:
+    def load(self, events: Iterable[Event], *, paused: bool = False) -> None:
+        """With `paused`, more events followed these, so a call that is open was still running."""
         story = Story(self._full_result)
         for event in events:
             story.apply(event)
-        story.settle()
+        story.settle(paused=paused)
         self.view, self.cursor, self.finder = Viewport(story), None, None
         if self.is_mounted:
             if self.text_selection:
