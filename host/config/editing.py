@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from host.config import files
-from host.config.entries import server_entry
-from host.config.load import Layer, defaults, settings_from
+from host.config.entries import address, server_entry
+from host.config.load import Layer, defaults, load_settings, settings_from
 from host.config.paths import state_dir, user_config
 from host.config.redaction import literal_secrets
 from host.config.validation import Invalid, build_server, spell, suggestion
 from host.core.errors import TurnstileError, UsageError
 from host.core.wire import Json
 
-__all__ = ["add_server", "check_new_server", "own_servers", "remove_server", "server_entry", "set_values"]
+__all__ = ["add_server", "check", "check_new_server", "own_servers", "remove_server", "server_entry", "set_values"]
 
 LOCK_SECONDS = 10
 
@@ -39,12 +39,17 @@ def add_server(name: str, entry: Json) -> None:
         draft.set(("servers", name), {**entry, "enabled": entry.get("enabled", True)} if name in _bundled() else entry)
 
 
+def check() -> None:
+    """Raises if the user's file has a fault that would stop any change to it."""
+    load_settings()
+
+
 def check_new_server(name: str, entry: Json) -> None:
     try:
         build_server(name, defaults().values["server_defaults"] | entry)
     except Invalid as error:
         raise UsageError(str(error)) from None
-    if isinstance(own := own_servers().get(name), dict) and own.keys() & {"command", "url"}:
+    if address(own_servers().get(name)):
         raise UsageError(f"There is already a server '{name}'. Choose another name, or remove that one first.")
 
 
@@ -55,7 +60,7 @@ def remove_server(name: str) -> None:
         if name not in own | _bundled():
             raise UsageError(f"There is no server '{name}' in {draft.path}. {suggestion(name, own | _bundled())}")
         entry = own.get(name, {})
-        if name not in _bundled() or not isinstance(entry, dict) or entry.keys() & {"command", "url"}:
+        if name not in _bundled() or not isinstance(entry, dict) or address(entry):
             draft.set(("servers", name), None)
         if name in _bundled():
             draft.set(("servers", name, "enabled"), False)

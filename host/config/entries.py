@@ -28,6 +28,11 @@ def server_entry(words: Sequence[str]) -> Json:
     return entry
 
 
+def address(entry: object) -> Json:
+    """Its command or URL. An entry with neither only adjusts a server of another layer."""
+    return {key: entry[key] for key in ("command", "url") if key in entry} if isinstance(entry, dict) else {}
+
+
 def describe(entry: Json) -> str:
     """All that the server would run or reach, a line for each part. The entry need not be a valid one."""
     lines = [command_line(entry)]

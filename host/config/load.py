@@ -6,6 +6,7 @@ from functools import reduce
 from pathlib import Path
 
 from host.config import files, foreign
+from host.config.entries import address
 from host.config.paths import user_config
 from host.config.redaction import literal_secrets, remember
 from host.config.settings import ServerSettings, Settings
@@ -40,6 +41,7 @@ def load_settings(
     flags: Mapping[str, tuple[tuple[str, str], object]] = {},
     rules: Sequence[Rule] = (),
 ) -> Settings:
+    """The working directory's `.mcp.json`, if it has consent, comes first among `mcp_configs`."""
     paths = [user_config()] if user_config().exists() else []
     if config and config.absolute() not in paths:
         paths.append(config)
@@ -63,8 +65,8 @@ def settings_from(layers: Sequence[Layer], mcp_configs: Sequence[Path] = ()) -> 
     rules = tuple(rule for layer in layers for rule in _rules(layer))
     try:
         servers = _Servers(layers, _server_defaults(values.get("server_defaults", {})))
-        for path in mcp_configs:
-            servers.add_foreign(path)
+        for index, path in enumerate(mcp_configs):
+            servers.add_foreign(path, named=index > 0 or path != Path.cwd() / foreign.PROJECT_FILE)
         given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
         settings: Settings = build(Settings, {"prices": {}} | plain, (), **given)
     except Invalid as error:
@@ -83,11 +85,11 @@ class _Servers:
         for layer in layers:
             self._add(layer)
 
-    def add_foreign(self, path: Path) -> None:
+    def add_foreign(self, path: Path, *, named: bool) -> None:
         try:
             found = foreign.read(path)
         except UsageError as error:
-            if path != Path.cwd() / foreign.PROJECT_FILE:
+            if named:
                 raise
             self.broken[path.name] = str(error)  # Nobody asked for this file, so it must not stop the program.
             return
@@ -97,11 +99,11 @@ class _Servers:
         self.broken |= found.broken
 
     def build(self) -> dict[str, ServerSettings]:
-        servers, defined = {}, [name for name, entry in self._entries.items() if _address(entry)]
+        servers, defined = {}, [name for name, entry in self._entries.items() if address(entry)]
         for name, entry in self._entries.items():
             if name in self.broken:
                 continue
-            meant = None if _address(entry) else nearest(name, defined, cutoff=0.8)
+            meant = None if address(entry) else nearest(name, defined, cutoff=0.8)
             if entry and entry.keys() <= {"enabled", "disabled_tools"} and not meant:
                 continue  # Switches for a server of a file that is not in use now.
             try:
@@ -123,7 +125,7 @@ class _Servers:
                 continue
             lower = self._entries.get(name, {})
             if whole or _is_another(entry, lower):
-                kept = RESTRICTIONS if _address(lower) else (*RESTRICTIONS, "enabled")
+                kept = RESTRICTIONS if address(lower) else (*RESTRICTIONS, "enabled")
                 lower = {key: value for key, value in lower.items() if key in kept}
                 self.broken.pop(name, None)
             self._entries[name] = _merged(lower, entry)
@@ -132,22 +134,18 @@ class _Servers:
         """The person's rules and grants go by a server's name, so a project must not take one over."""
         for name in [*found.entries, *found.broken]:
             own = self._entries.get(name, {})
-            if _address(own) or name in self.broken:
+            if address(own) or name in self.broken:
                 found.broken.pop(name, None)
                 entry = found.entries.pop(name, {})
-                if not _address(entry) or _is_another(entry, own):
+                if not address(entry) or _is_another(entry, own):
                     reason = f"{path}: '{name}' is not started, since you have a server of that name. Rename one."
                     found.broken[f"{name} ({path.name})"] = reason
-
-
-def _address(entry: Json) -> Json:
-    return {key: entry[key] for key in ("command", "url") if key in entry}
 
 
 def _is_another(entry: Json, lower: Json) -> bool:
     # With a launcher such as npx, it is the arguments that name the program.
     other_arguments = "args" in entry and "args" in lower and entry["args"] != lower["args"]
-    return bool(_address(entry)) and (_address(entry) != _address(lower) or other_arguments)
+    return bool(address(entry)) and (address(entry) != address(lower) or other_arguments)
 
 
 def _merged(lower: Json, upper: Json) -> Json:

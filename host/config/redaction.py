@@ -10,6 +10,7 @@ from host.core.wire import Json
 
 MASK = "[secret]"
 SHORTEST = 8  # Masking a shorter value would garble ordinary text.
+EVERYDAY = {"postgres", "password", "changeme", "localhost", "database", "clickhouse"}  # As would these.
 
 SECRET_WORD = re.compile(
     r"(token|secret|password|passwd|passphrase|apikey|credentials?|authorization|cookie)(_|$)"
@@ -21,7 +22,7 @@ ABOUT_WORD = re.compile(
     r"|^(no|use|max|enable|disable|allow|skip)_|(project|public|primary|sort)_key$"
 )
 SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|[01]|bearer|basic|token|oauth2?", re.IGNORECASE)
-SCHEME = re.compile(r"\s*((bearer|basic|token|apikey)\s+)?", re.IGNORECASE)
+WHOLE = re.compile(r"\s*((bearer|basic|token|apikey)\s+)?(?P<value>.*)", re.IGNORECASE | re.DOTALL)
 PATH = re.compile(r"(~|\.\.?|[A-Za-z]:)[/\\].*|[^{\n]*\.(json|pem|key|p12|txt)")
 ASSIGNMENT = re.compile(r"(?P<name>[\w-]+)(=|:(?!//)\s*)")
 # Secrets in a longer text. Each pattern starts at a delimiter, so that a search takes linear time.
@@ -38,7 +39,7 @@ _known: tuple[str, ...] = ()
 def remember(value: str) -> None:
     global _known
     value = value.strip()
-    if len(value) >= SHORTEST and value not in _known:
+    if len(value) >= SHORTEST and value not in _known and value.lower() not in EVERYDAY:
         forms = {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")}
         # The longest first, since one may hold another.
         _known = tuple(sorted({*_known, *forms}, key=len, reverse=True))
@@ -57,12 +58,10 @@ def looks_secret(name: str) -> bool:
 
 def swap_secrets(text: str, name: str, swap: Callable[[str, str], str]) -> str:
     """Puts `swap(label, secret)` for each secret that is written out in the value of a variable, header or option."""
-    if looks_secret(name) and (scheme := SCHEME.match(text)) and _is_literal(value := text[scheme.end() :].strip()):
-        return scheme[0] + swap(name, value)
-    if (assigned := ASSIGNMENT.match(text)) and looks_secret(assigned["name"]):
-        value = text[assigned.end() :]
-        if not ASSIGNMENT.match(value) or _is_literal(value):
-            return assigned[0] + swap_secrets(value, assigned["name"], swap)
+    assigned = ASSIGNMENT.match(text)
+    for label, start in [(name, 0), *([(assigned["name"], assigned.end())] if assigned else [])]:
+        if looks_secret(label) and (whole := WHOLE.fullmatch(text.rstrip(), start)) and _is_literal(whole["value"]):
+            return text[: whole.start("value")] + swap(label, whole["value"])
     for label, pattern in EMBEDDED:
         for match in reversed(list(pattern.finditer(text))):
             if (label or looks_secret(match["name"])) and _is_literal(match["value"]):
@@ -105,4 +104,4 @@ def _is_literal(value: str) -> bool:
     if not value or "${" in value or value == MASK or SWITCH.fullmatch(value) or PATH.fullmatch(value):
         return False
     # Some keys start with a slash, so only the disk can tell. Unlike Path's, this test never raises.
-    return not (value.startswith("/") and os.path.exists("/" + value.split("/")[1]))  # noqa: PTH110
+    return not ((root := re.match("/[^/]+", value)) and os.path.exists(root[0]))  # noqa: PTH110

@@ -26,6 +26,10 @@ class NoKeyring(TurnstileError):
     """The message says whether it is missing, locked or hanging."""
 
 
+class KeyringMissing(NoKeyring):
+    pass
+
+
 async def get(name: str) -> str | None:
     value = await _use(lambda keyring: _read(keyring, name))
     remember(value or "")
@@ -79,7 +83,7 @@ def _backend() -> "KeyringBackend":
     for backend in backends:
         if keyring.core.recommended(backend) and "plaintext" not in type(backend).__name__.lower():
             return backend
-    raise NoKeyring("There is no secure keyring on this system.")
+    raise KeyringMissing("There is no secure keyring on this system.")
 
 
 def _chunk_names(name: str, head: str | None) -> list[str]:

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.fakes import keyrings
+
+KEY = "sk-ant-dummy-22222222222222222222"
+
+
+def test_a_stored_key_is_used_until_logout(cli, api, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    assert cli("auth", "login", stdin=f"\ufeff{KEY}\r\n".encode()).status == 0
+    assert keyrings.FileKeyring().entries() == {f"turnstile/api-key:{api.url}": KEY}
+    assert cli("auth", "status").out == f"The key for {api.url} comes from the keyring.\n"
+    assert "Removed" in cli("auth", "logout").out
+    assert keyrings.FileKeyring().entries() == {}
+
+
+def test_status_names_the_variable_and_not_its_value(cli, api):
+    assert cli("auth", "status").out == f"The key for {api.url} comes from ANTHROPIC_API_KEY.\n"
+
+
+def test_status_fails_without_a_key(cli):
+    done = cli("auth", "status")
+    assert done.status == 1
+    assert "export ANTHROPIC_API_KEY" in done.err
+
+
+def test_login_with_no_keyring_offers_the_variable_and_writes_no_file(cli, home):
+    done = cli("auth", "login", stdin=KEY.encode())
+    assert done.status == 1
+    assert "export ANTHROPIC_API_KEY" in done.err
+    assert [path.name for path in home.path.iterdir()] == ["config.toml"]
+
+
+def test_a_secret_is_stored_and_deleted(cli, monkeypatch):
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    assert "${keyring:tracker}" in cli("auth", "secret", "tracker", stdin=b"two\nlines\n").out
+    assert keyrings.FileKeyring().entries() == {"turnstile/tracker": "two\nlines"}
+    cli("auth", "secret", "tracker", "--delete")
+    assert keyrings.FileKeyring().entries() == {}
+
+
+@pytest.mark.parametrize(("name", "value"), [("a", b"\n"), ("a:b", b"x"), ("a", b"\xff"), ("a", b"x" * 100_001)])
+def test_an_unusable_secret_is_refused(cli, name, value):
+    assert cli("auth", "secret", name, stdin=value).status == 2

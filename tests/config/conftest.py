@@ -1,0 +1,28 @@
+import pytest
+
+from host.config import redaction, vault
+from tests.fakes import keyrings
+
+
+@pytest.fixture(autouse=True)
+def nothing_remembered(monkeypatch):
+    monkeypatch.setattr(redaction, "_known", ())
+
+
+@pytest.fixture
+def keyring(monkeypatch):
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    return keyrings.FileKeyring()
+
+
+@pytest.fixture
+def hanging_keyring(monkeypatch):
+    keyrings.use(monkeypatch, keyrings.HangingKeyring)
+    monkeypatch.setattr(vault, "DEADLINE_SECONDS", 0.05)
+
+
+@pytest.fixture
+def config(home):
+    """The user's file, empty."""
+    (path := home.path / "config.toml").write_text("")
+    return path
