@@ -22,6 +22,7 @@ class Chooser(Widget, can_focus=True):
     Chooser {
         height: auto;
         padding: 0 1;
+        &.-column { text-wrap: nowrap; text-overflow: ellipsis; }
         &:focus { background: $primary 20%; }
     }
     """
@@ -33,7 +34,7 @@ class Chooser(Widget, can_focus=True):
     def __init__(
         self, labels: Sequence[str], chosen: Iterable[int] = (), *, several: bool = False, column: bool = False
     ) -> None:
-        super().__init__()
+        super().__init__(classes="-column" if column else None)
         self._labels, self._several, self._column = [reveal_line(label) for label in labels], several, column
         self.chosen = list(chosen)
         """Places, in the order of choosing."""

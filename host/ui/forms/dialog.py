@@ -34,8 +34,7 @@ class Buttons(HorizontalGroup):
         dock: bottom;
         height: 2;
         padding-top: 1;
-        & > Button { margin-right: 2; min-width: 10; background: $foreground 12%; }
-        & > Button:focus { background: $primary 30%; }
+        & > Button.-style-default { margin-right: 2; min-width: 10; background: $foreground 15%; }
     }
     """
 
@@ -57,6 +56,7 @@ class Dialog(ModalScreen[T]):
         max-height: 100%;
         overflow-y: auto;
         scrollbar-size-vertical: 1;
+        scrollbar-background: transparent;
         padding: 0 1;
         background: $surface;
         border: round $primary;

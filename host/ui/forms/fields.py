@@ -48,6 +48,8 @@ class Field(HorizontalGroup):
         &:focus-within > .label { color: $foreground; text-style: bold; }
         & .about { color: $foreground 55%; padding: 0 1; max-height: 2; }
         &:focus-within .about { max-height: 8; }
+        & SelectCurrent { padding: 0 1 !important; background: $foreground 7%; }
+        & Select:focus > SelectCurrent { background: $primary 20%; text-style: bold; }
         & .fault { display: none; color: $text-error; padding: 0 1; }
     }
     """

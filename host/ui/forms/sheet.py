@@ -48,7 +48,7 @@ class Sheet(ScrollView):
     Sheet {
         height: auto;
         overflow-x: hidden;
-        scrollbar-size-vertical: 1;
+        scrollbar-size: 0 1;
         scrollbar-gutter: stable;
         scrollbar-background: transparent;
         & > .sheet--strong { text-style: bold; }

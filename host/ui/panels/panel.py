@@ -12,6 +12,8 @@ from host.render import safe
 from host.ui.forms.dialog import Dialog
 
 K = TypeVar("K")
+REFRESH_SECONDS = 1
+"""A log grows without telling anyone."""
 
 
 class Rows(OptionList, Generic[K]):
@@ -61,7 +63,8 @@ class Panel(Dialog[None]):
     DEFAULT_CSS = """
     Panel {
         & > #frame { width: 100%; max-width: 170; height: 100%; overflow-y: hidden; }
-        & .outcome { display: none; dock: bottom; max-height: 5; padding: 0 1; background: $foreground 10%; }
+        & .outcome { display: none; max-height: 5; padding: 0 1; background: $foreground 10%; }
+        & VerticalScroll { scrollbar-size-vertical: 1; scrollbar-background: transparent; }
         & .details { border-top: solid $foreground 25%; border-title-color: $foreground; border-title-style: bold; }
         & .details:focus { border-top: heavy $primary; }
     }
