@@ -1,6 +1,7 @@
 """A server's settings, expanded into a command to start or an address to reach."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -39,6 +40,11 @@ class Address:
     @property
     def identity(self) -> str:
         return self.url
+
+    @property
+    def has_credentials(self) -> bool:
+        """Those given in the settings rule out OAuth."""
+        return "authorization" in map(str.lower, self.headers) or bool(re.match(r"\w+://[^/?#]*@", self.url))
 
 
 def origin_of(settings: ServerSettings) -> str:

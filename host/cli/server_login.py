@@ -1,0 +1,56 @@
+"""`turnstile mcp login` and `logout`."""
+
+import threading
+import webbrowser
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from host.cli.flags import settings_for
+from host.cli.report import tell
+from host.core.errors import TurnstileError, UsageError
+from host.core.ports import Question, Response
+from host.mcp_client.pool import ServerPool
+from host.store.log import start_log
+
+
+async def login(args: Namespace) -> int:
+    async with _pool_of_one(args, connect=True) as pool:
+        await pool.login(args.name, _open)
+        [info] = pool.infos()
+    if info.state != "ready":
+        raise TurnstileError(f"Signed in, but '{args.name}' did not connect. {info.error}")
+    tell(f"Signed in to '{args.name}'.")
+    return 0
+
+
+async def logout(args: Namespace) -> int:
+    async with _pool_of_one(args, connect=False) as pool:
+        await pool.logout(args.name)
+    tell(f"Signed out of '{args.name}'.")
+    return 0
+
+
+@asynccontextmanager
+async def _pool_of_one(args: Namespace, connect: bool) -> AsyncIterator[ServerPool]:
+    settings = settings_for(args)
+    if not (server := settings.servers.get(args.name)):
+        unknown = f"There is no server '{args.name}'. See `turnstile mcp list`."
+        raise UsageError(settings.broken_servers.get(args.name, unknown))
+    start_log(settings.privacy)
+    pool = ServerPool(_decline)
+    pool.apply({args.name: replace(server, enabled=connect and bool(server.url))}, {})
+    try:
+        yield pool
+    finally:
+        await pool.close()
+
+
+async def _decline(question: Question) -> Response:
+    return Response("decline")
+
+
+async def _open(url: str) -> None:
+    tell(f"Sign in with your browser. If it does not open, go to this address on this machine:\n  {url}")
+    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()  # Some browsers block until closed.
