@@ -1,0 +1,95 @@
+"""The chat. Only Textual and the settings load before the first frame."""
+
+import asyncio
+import gc
+import os
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from host.cli.flags import settings_for
+from host.cli.report import tell
+from host.core import background
+from host.core.errors import UsageError
+from host.core.events import Emit, Event
+from host.core.ports import Approve, Elicit
+from host.render.figures import dollars
+
+if TYPE_CHECKING:
+    from host.cli.wiring import Host
+    from host.ui.app import ChatApp
+
+PATIENCE_SECONDS = 5
+
+
+async def chat(args: Namespace) -> int:
+    gc.disable()  # Until the first frame.
+    try:
+        launch = Launch(args)
+        if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+            raise UsageError('The chat needs a terminal. In a script or a pipe, use `turnstile -p "PROMPT"`.')
+        return await launch.run()
+    finally:
+        gc.enable()
+
+
+class Launch:
+    """The app, and the host that joins it after the first frame."""
+
+    def __init__(self, args: Namespace) -> None:
+        self._args, self._settings = args, settings_for(args)
+        self.host: Host | None = None
+
+    def app(self) -> "ChatApp":
+        if not self._settings.interface.kitty_keys:
+            os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"  # Textual reads it when it is imported.
+        from host.ui.app import ChatApp
+
+        args = self._args
+        pick = ("fork" if args.fork_session else "resume") if args.resume == "" and not args.latest else None
+        return ChatApp(self._settings, self._connect, demo=args.demo, first_prompt=args.prompt, pick=pick)
+
+    async def run(self) -> int:
+        app = self.app()
+        # Textual swallows a cancellation, and with it the exit status of a signal.
+        running = asyncio.create_task(app.run_async())
+        try:
+            await asyncio.shield(running)
+        finally:
+            try:
+                if not running.done():
+                    app.exit()
+                    await running
+            finally:
+                await self.close()
+        if app.failure:
+            raise app.failure
+        return app.return_code or 0
+
+    async def close(self) -> None:
+        if not (host := self.host):
+            return
+        session = getattr(host, "session", None)  # There is none if opening it failed.
+        if session and session.conversation.prompts:
+            cost = "none, it was scripted" if host.demo else dollars(session.conversation.spend.cost)
+            waiting = " A call still waits for you." if session.conversation.waiting_calls else ""
+            with suppress(OSError):  # After a hang-up there is no terminal.
+                tell(f"Cost: {cost}.{waiting} To go on: turnstile --resume {session.id}")
+        # A signal at this point must not leave servers behind.
+        closing = asyncio.create_task(host.close())
+        try:
+            await asyncio.shield(closing)
+        finally:
+            await closing
+
+    async def _connect(self, approve: Approve, elicit: Elicit, listen: Emit) -> "tuple[Host, list[Event]]":
+        # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.
+        asyncio.get_running_loop().set_task_factory(None)
+        await background.load("host.cli.wiring")
+        from host.cli.wiring import Host
+
+        self.host = host = Host(self._args, approve, elicit, listen, patience=PATIENCE_SECONDS)
+        history = host.open() if self._args.resume == "" and not self._args.latest else host.open_requested()
+        host.start()
+        return host, history

@@ -1,0 +1,70 @@
+"""The app draws the first frame, and then brings in the rest of the program."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from textual.app import App
+
+from host.config.settings import Settings
+from host.core import background
+from host.core.errors import TurnstileError
+from host.core.events import Emit, Event
+from host.core.ports import Approve, Elicit
+from host.core.wire import well_formed
+from host.ui.backend import Backend
+from host.ui.prompt.draft import Draft
+from host.ui.screen import ChatScreen
+from host.ui.title import WindowTitle
+
+Connect = Callable[[Approve, Elicit, Emit], Awaitable[tuple[Backend, list[Event]]]]
+
+
+class ChatApp(App[None]):
+    TITLE = "Turnstile"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(
+        self,
+        settings: Settings,
+        connect: Connect,
+        *,
+        demo: bool = False,
+        first_prompt: str = "",
+        pick: Literal["resume", "fork"] | None = None,
+    ) -> None:
+        """With `pick`, the person first chooses a conversation to resume or to fork."""
+        super().__init__()
+        self.animation_level = "none"
+        self.main, self.window_title = ChatScreen(settings, demo), WindowTitle(self)
+        self.failure: TurnstileError | None = None
+        """What kept it from starting."""
+        self._connect, self._first_prompt, self._pick = connect, well_formed(first_prompt), pick
+        if settings.interface.theme in self.available_themes:
+            self.theme = settings.interface.theme
+
+    def get_default_screen(self) -> ChatScreen:
+        return self.main
+
+    def on_mount(self) -> None:
+        if self._first_prompt.strip():
+            self.main.inbox.put(Draft(self._first_prompt, self._first_prompt))
+        self.call_after_refresh(self.run_worker, self._start)
+
+    async def on_unmount(self) -> None:
+        self.window_title.restore()
+        if self.main.chat:
+            await self.main.chat.runner.abandon()
+
+    async def _start(self) -> None:
+        self.window_title.show(self.title)
+        await background.load("host.ui.chat")
+        from host.ui.chat import Chat
+
+        chat = Chat(self)
+        try:
+            await chat.start(self._connect)
+        except TurnstileError as error:
+            self.failure = error
+            self.exit()
+        else:
+            await chat.serve(self._pick)

@@ -1,0 +1,120 @@
+"""The empty chat: the servers, and things to try with one key."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+from textual.style import Style
+from textual.widgets import Static
+
+from host.claude.demo_prompts import SUGGESTED_PROMPTS
+from host.core.tools import ServerInfo
+from host.core.wire import shorten
+from host.render.safe import one_line
+from host.ui.bars import STATES, badge, tool_count
+from host.ui.forms.dialog import key_hints
+from host.ui.onboarding import WAYS
+
+if TYPE_CHECKING:
+    from host.ui.chat import Chat
+
+MOST_SERVERS = 4
+FOR_ANY_SERVER = (
+    "What can you do with the tools that you have? Give three examples.",
+    "Using only tools that read, give me an overview of what you can reach.",
+)
+DEMO = "A script stands in for Claude. The calls, approvals and data are real, on a scratch database."
+
+
+@dataclass(frozen=True)
+class Offer:
+    text: str
+    command: str = ""
+    """Runs at once. Without one, the text goes into the prompt."""
+
+
+class Welcome(Static):
+    DEFAULT_CSS = """
+    Welcome {
+        display: none;
+        max-height: 90%;
+        max-width: 110;
+        padding: 1 3 0 3;
+        link-style: none;
+        link-color: $foreground;
+    }
+    """
+
+    def __init__(self, chat: "Chat") -> None:
+        super().__init__()
+        self._chat = chat
+        self._offers: list[Offer] = []
+
+    def shortcut(self, character: str) -> str | None:
+        """What a character stands for in the empty prompt; nothing, if it has done its work already."""
+        numbered = {str(number): offer for number, offer in enumerate(self._offers, 1) if self.display}
+        if not (offer := (numbered | {"?": Offer("", "help")}).get(character)):
+            return None
+        if offer.command:
+            self._chat.dispatcher.press(offer.command)
+            return ""
+        return offer.text
+
+    def action_take(self, number: int) -> None:
+        if text := self.shortcut(str(number)):
+            self._chat.screen.prompt.rewrite(text)
+        self._chat.screen.focus_prompt()
+
+    def redraw(self) -> None:
+        if not self.display:
+            return
+        backend = self._chat.backend
+        servers = [info for info in backend.servers.infos() if info.state != "off"]
+        self._offers, sections = [], [[Content.styled(DEMO, "$text-warning")]] if backend.demo else []
+        sections.append(_servers(servers))
+        if self._chat.onboarding.needed:
+            ways = [Offer(text, command) for command, text in WAYS.items()]
+            sections.append(self._offer("There is no API key yet", "press a number", ways))
+        elif servers:
+            texts = SUGGESTED_PROMPTS if any(info.name == "loans" for info in servers) else FOR_ANY_SERVER
+            sections.append(self._offer("Try", "press a number, then Enter", [Offer(text) for text in texts]))
+        if backend.project and not backend.project.consented:
+            review = Offer("See their commands, and decide whether they may start", "project")
+            sections.append(self._offer("This folder's .mcp.json names servers", "", [review]))
+        sections.append([key_hints(("@", "attach"), ("/", "commands"), ("Shift+Tab", "mode"), ("Ctrl+Q", "quit"))])
+        self.update(Content("\n\n").join(Content("\n").join(lines) for lines in sections))
+
+    def _offer(self, heading: str, how: str, offers: list[Offer]) -> list[Content]:
+        lines = [_heading(heading, how)]
+        for offer in offers:
+            self._offers.append(offer)
+            number = len(self._offers)
+            text = Content(offer.text).stylize(Style.from_meta({"@click": f"take({number})"}))
+            lines.append(Content.assemble((f"  {number}  ", "bold $text-accent"), text))
+        return lines
+
+
+def _heading(text: str, note: str) -> Content:
+    return Content.assemble((text, "bold"), (f"   {note}", "$text-muted"))
+
+
+def _servers(servers: list[ServerInfo]) -> list[Content]:
+    if not servers:
+        return [_heading("No server is on", "F2 adds one, as does `turnstile mcp add NAME -- COMMAND`")]
+    lines = [_heading("Servers", "F2 inspects them and runs tools, with no key")]
+    shown = sorted(servers, key=lambda info: info.state in ("ready", "starting"))[:MOST_SERVERS]
+    width = min(20, max(len(info.name) for info in shown))
+    for info in shown:
+        counts = {
+            "tool": tool_count(info),
+            "resource": len(info.resources + info.templates),
+            "prompt": len(info.prompts),
+        }
+        detail = " · ".join(f"{n} {kind}{'s' * (n != 1)}" for kind, n in counts.items() if n or kind == "tool")
+        if info.state != "ready":
+            detail = shorten(one_line(": ".join(filter(None, [STATES[info.state][1], info.error]))), 120)
+        name = shorten(one_line(info.name), 20).ljust(width)
+        lines.append(Content.assemble("  ", badge(info.state, f" {name}  "), (detail, "$text-muted")))
+    if len(servers) > len(shown):
+        lines.append(Content.styled(f"     and {len(servers) - len(shown)} more", "$text-muted"))
+    return lines
