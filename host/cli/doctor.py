@@ -118,6 +118,9 @@ async def _check_endpoint(findings: Findings, model: ModelOptions) -> None:
         except Transient as error:
             advice = "Check the network, model.base_url and ANTHROPIC_BASE_URL, or try again later."
             raise TurnstileError(f"{error}. {advice}") from error
+        except (AttributeError, TypeError, ValueError) as error:  # The SDK's, on a web page or other JSON.
+            advice = "Check model.base_url and ANTHROPIC_BASE_URL."
+            raise TurnstileError(f"{api.address} does not answer like the Claude API. {advice}") from error
         except TurnstileError as error:
             if "status 404" not in str(error):
                 raise

@@ -46,7 +46,7 @@ def show(args: Namespace) -> int:
     rows += [(name, "broken", one_line(reason)) for name, reason in settings.broken_servers.items()]
     if here and not here.consented:
         rows += [(name, "needs consent", f"in {here.path.name}; the chat offers it") for name in here.commands]
-    rows = [("SERVER", "STATE", "COMMAND OR URL"), *((one_line(name), *rest) for name, *rest in sorted(rows))]
+    rows = [("SERVER", "STATE", "COMMAND OR URL"), *((one_line(row[0]), row[1], row[2]) for row in sorted(rows))]
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     for name, state, detail in rows:
         print(f"{name:{widths[0]}}  {state:{widths[1]}}  {detail}")

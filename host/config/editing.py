@@ -7,7 +7,7 @@ from typing import Any
 
 from host.config import files
 from host.config.entries import address, server_entry
-from host.config.load import Layer, defaults, load_settings, settings_from
+from host.config.load import RESTRICTIONS, Layer, defaults, load_settings, settings_from
 from host.config.paths import state_dir, user_config
 from host.config.redaction import literal_secrets
 from host.config.validation import Invalid, build_server, spell, suggestion
@@ -35,8 +35,11 @@ def add_server(name: str, entry: Json) -> None:
         )
     with _editing() as draft:
         check_new_server(name, entry)
-        # A bundled server of that name may be switched off.
-        draft.set(("servers", name), {**entry, "enabled": entry.get("enabled", True)} if name in _bundled() else entry)
+        if isinstance(own := own_servers().get(name), dict):
+            entry = entry | {key: own[key] for key in RESTRICTIONS if key in own and key not in entry}
+        if name in _bundled():  # That one may be switched off.
+            entry = entry | {"enabled": entry.get("enabled", True)}
+        draft.set(("servers", name), entry)
 
 
 def check() -> None:
@@ -98,7 +101,7 @@ class _Draft:
     def __init__(self) -> None:
         self.path = user_config()
         self._saved = files.read_bytes(self.path) if self.path.exists() else b""
-        self._text = files.decode(self._saved, self.path).replace("\r\n", "\n")
+        self._text = files.decode(self._saved, self.path)
         self._values = files.parse_toml(self._text, self.path)
         self._servers: set[str] = set()
 

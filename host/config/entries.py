@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from os.path import lexists
 from pathlib import Path
 
@@ -14,7 +15,7 @@ def server_entry(words: Sequence[str]) -> Json:
     """From a URL, or from a command with its arguments."""
     if not words or not words[0].strip():
         raise UsageError("Give the server's URL, or its command with the arguments.")
-    first, *rest = words
+    first, *rest = command_words(words[0]) if len(words) == 1 else words
     if re.match(r"[A-Za-z][\w+.-]*://", first):
         if rest:
             raise UsageError("A server's URL takes no arguments.")
@@ -26,6 +27,14 @@ def server_entry(words: Sequence[str]) -> Json:
     if any(map(_is_here, rest)):
         entry["cwd"] = str(Path.cwd())
     return entry
+
+
+def command_words(command: str) -> list[str]:
+    """A whole command line is often given in one piece. A path with spaces is not one."""
+    if re.match(r"[\w.-]+ +\S", command) and "\\" not in command:
+        with suppress(ValueError):
+            return shlex.split(command)
+    return [command]
 
 
 def address(entry: object) -> Json:

@@ -1,5 +1,6 @@
 """Reading and replacing files, with errors that name the file and the line."""
 
+import io
 import json
 import os
 import shutil
@@ -27,7 +28,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()  # Every kind of line end becomes "\n".
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path} is not UTF-8 text (at line {line}). Save it as UTF-8.") from error
@@ -40,7 +41,9 @@ def parse_toml(text: str, path: Path) -> Json:
         hint = ""
         if text.lstrip().startswith("{"):
             hint = " For another host's JSON file, use --mcp-config or `turnstile mcp import`."
-        elif "\\" in str(error) or "hex value" in str(error):
+        elif "\u00a0" in text:
+            hint = " The file holds a no-break space, as text copied from a web page can. Type a plain one."
+        elif "Unescaped" in str(error) or "hex value" in str(error):
             hint = " Put a Windows path in single quotes."
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from error
 

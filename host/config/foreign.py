@@ -2,7 +2,7 @@
 
 import os
 import re
-import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import platformdirs
 
 from host.config import files
+from host.config.entries import command_words
 from host.config.validation import Invalid, Key, table
 from host.core.errors import UsageError
 from host.core.wire import Json, dumps
@@ -116,33 +117,22 @@ def _translate(value: object, key: Key, folder: Path) -> Json:
         oauth = theirs.get("oauth") or theirs.get("auth")
         client = _respelled(oauth, OAUTH_SPELLINGS) if isinstance(oauth, dict) else None
         entry |= {name: item for name, item in (("transport", TRANSPORTS[transport]), ("oauth", client)) if item}
-    elif (words := _words(entry.get("command"))) and "args" not in entry:
-        entry |= {"command": words[0], "args": words[1:]}
+    elif (command := entry.get("command")) and isinstance(command, str | list) and "args" not in entry:
+        first, *rest = command_words(command) if isinstance(command, str) else command
+        entry |= {"command": first} | ({"args": rest} if rest else {})
     entry = {name: _rewritten(item, folder) for name, item in entry.items()}
     if theirs.get("disabled") in (True, "true") or theirs.get("enabled") in (False, "false"):
         entry["enabled"] = False
     return entry | {"trusted": False}
 
 
-def _respelled(theirs: Json, spellings: dict[str, tuple[str, ...]]) -> Json:
+def _respelled(theirs: Json, spellings: Mapping[str, tuple[str, ...]]) -> Json:
     return {
-        ours: theirs[name]
+        ours: theirs[name].strip() if isinstance(theirs[name], str) else theirs[name]
         for ours, names in spellings.items()
         for name in reversed(names)
         if theirs.get(name) or (ours == "tools" and theirs.get(name) == [])
     }
-
-
-def _words(command: object) -> list[Any] | None:
-    """Some hosts take a whole command line. A path with spaces is not one."""
-    if isinstance(command, list):
-        return command
-    if isinstance(command, str) and re.match(r"[\w.-]+ +\S", command) and "\\" not in command:
-        try:
-            return shlex.split(command)
-        except ValueError:
-            return None
-    return None
 
 
 def _rewritten(value: object, folder: Path, *, nested: bool = False) -> object:

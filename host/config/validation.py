@@ -19,7 +19,7 @@ MAY_BE_ZERO = ("limits", "prices")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 RESERVED_NAME = "turnstile"
 
-_hints = cache(get_type_hints)
+_hints: Callable[[Any], Json] = cache(get_type_hints)
 
 
 class Invalid(Exception):

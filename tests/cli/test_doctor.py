@@ -1,4 +1,5 @@
 from tests.fakes import keyrings
+from tests.fakes.api import Handler
 from tests.fakes.world import LOOKUP, tool
 
 
@@ -61,3 +62,13 @@ def test_an_endpoint_that_lists_no_models_is_not_a_failure(cli, api):
 def test_an_endpoint_that_is_down_fails(cli, api):
     api.close()
     assert "model.base_url" in marked(cli("doctor"), "FAIL")["endpoint"]
+
+
+def test_an_endpoint_that_is_something_else_fails(cli, api, monkeypatch):
+    monkeypatch.setattr(Handler, "do_GET", lambda handler: handler.send_json({"data": [1]}))
+    assert "base_url" in marked(cli("doctor"), "FAIL")["endpoint"]
+
+
+def test_a_refused_key_fails(cli, api, monkeypatch):
+    monkeypatch.setattr(Handler, "do_GET", lambda handler: handler.send_json({}, 401))
+    assert "auth login" in marked(cli("doctor"), "FAIL")["endpoint"]

@@ -103,6 +103,13 @@ def test_a_server_added_under_a_bundled_name_is_on_and_not_trusted():
     assert (load_settings().servers["loans"].enabled, load_settings().servers["loans"].trusted) == (True, False)
 
 
+def test_adding_a_server_keeps_the_restrictions_set_for_its_name(home):
+    home.configure(servers={"loans": {"disabled_tools": ["add_note"]}})
+    add_server("loans", server_entry(["turnstile-loans --read-only"]))
+    loans = load_settings().servers["loans"]
+    assert (loans.args, loans.disabled_tools) == (("--read-only",), ("add_note",))
+
+
 def test_writers_at_the_same_time_lose_nothing(config):
     names = [f"s{number}" for number in range(12)]
     with ThreadPoolExecutor(6) as pool:

@@ -44,6 +44,7 @@ def test_of_claude_codes_projects_only_this_folder_counts():
 @pytest.mark.parametrize(
     ("entry", "expected"),
     [
+        (GIT | {"command": " uvx "}, {"command": "uvx"}),
         ({"url": URL}, {"url": URL, "transport": None}),
         ({"serverUrl": URL, "type": "streamableHttp"}, {"url": URL, "transport": "http"}),
         ({"url": URL, "transport": "SSE"}, {"transport": "sse"}),

@@ -78,6 +78,7 @@ def test_every_example_in_the_reference_loads(config):
         ('[[rules]]\ntool = "a.b"\naction = "deny"\nsource = "x"', "rules[1].source is not a setting"),
         ("[model]\nname = x", "line 2"),
         ('[model]\nname = "C:\\Users"', "single quotes"),
+        ("[limits]\nturns =\u00a03", "no-break space"),
         ('{"mcpServers": {}}', "--mcp-config"),
     ],
 )
@@ -96,8 +97,9 @@ def test_an_error_names_the_flag():
         load_settings(rules=[Rule("a.b", "deny", "args.x >", "--deny")])
 
 
-def test_a_file_from_notepad_loads(config):
-    config.write_bytes(b"\xef\xbb\xbf[limits]\r\nturns = 3\r\n")
+@pytest.mark.parametrize("data", [b"\xef\xbb\xbf[limits]\r\nturns = 3\r\n", b"[limits]\rturns = 3"])
+def test_a_byte_order_mark_and_other_line_ends_are_read(config, data):
+    config.write_bytes(data)
     assert load_settings().limits.turns == 3
 
 
