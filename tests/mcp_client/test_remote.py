@@ -1,0 +1,114 @@
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from host.core.ports import Response
+from host.mcp_client import framing
+from tests.mcp_client.rig import said, settings
+from tests.mcp_client.test_calling import FORM
+
+FORMS = {"events": ([], "/mcp"), "json": (["json"], "/mcp"), "gzip": (["json", "gzip"], "/mcp"), "sse": ([], "/sse")}
+every_form = pytest.mark.parametrize(("faults", "path"), FORMS.values(), ids=FORMS)
+
+
+@every_form
+async def test_large_and_broken_text_arrives(rig, faults, path):
+    assert (await rig.connect(rig.web(*faults, path=path))).state == "ready"
+    assert len(said(await rig.call("large", size=3 * 2**20))) == 3 * 2**20
+    half = json.dumps({"content": [{"type": "text", "text": "half \ud83d"}]})
+    assert said(await rig.call("give", result=half)) == "half �"
+
+
+@every_form
+async def test_a_message_over_the_limit_is_refused(rig, monkeypatch, faults, path):
+    monkeypatch.setattr(framing, "MAX_MESSAGE_BYTES", 2**20)
+    await rig.connect(rig.web(*faults, path=path))
+    result = await rig.call("large", size=2**21)
+    assert result.outcome == "unknown" and "limit of 1 MiB" in said(result)
+    assert (await rig.call("echo")).outcome == "done"
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+async def test_progress_and_questions_cross_http(rig, path):
+    rig.answer = Response("accept", {"name": "Ada"})
+    await rig.connect(rig.web(path=path))
+    assert "Ada" in said(await rig.call("ask", method="elicitation/create", params=FORM))
+    assert said(await rig.call("work", steps=2)) == "finished" and rig.progress
+
+
+async def test_a_write_whose_link_drops_is_not_resent_and_spares_other_calls(rig):
+    await rig.connect(rig.web())
+    dropped, other = await asyncio.gather(rig.call("echo", drop=True), rig.call("work", steps=3))
+    assert (dropped.outcome, other.outcome) == ("unknown", "done")
+    assert len(rig.received("tools/call")) == 2
+
+
+async def test_a_forgotten_session_is_replaced_and_each_call_runs_once(rig):
+    await rig.connect(rig.web())
+    rig.set_web(sessions=[])
+    results = await asyncio.gather(*(rig.call("echo", n=n) for n in range(4)))
+    assert [result.outcome for result in results] == ["done"] * 4
+    assert [len(rig.received(method)) for method in ("initialize", "tools/list", "tools/call")] == [2, 2, 4]
+
+
+async def test_a_session_refused_with_400_is_replaced_too(rig):
+    await rig.connect(rig.web("says-400"))
+    rig.set_web(sessions=[])
+    assert (await rig.call("echo")).outcome == "failed"
+    assert (await rig.call("echo")).outcome == "done"
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+async def test_a_server_that_is_down_gets_nothing_and_is_picked_up_again(rig, path):
+    await rig.connect(rig.web(path=path))
+    rig.kill_web()
+    if path == "/sse":
+        await rig.state("retrying")
+    result = await rig.call("echo")
+    assert result.outcome == "not_started" and "cannot be reached" in said(result)
+    await rig.state("retrying")
+    rig.web()
+    await rig.state("ready")
+    assert (await rig.call("echo")).outcome == "done"
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+@pytest.mark.parametrize(("status", "outcome"), [(504, "unknown"), (429, "not_started"), (413, "failed")])
+async def test_an_http_error_says_whether_the_call_may_have_run(rig, path, status, outcome):
+    await rig.connect(rig.web(path=path))
+    rig.set_web(status=status)
+    result = await rig.call("echo")
+    assert result.outcome == outcome and str(status) in said(result)
+    rig.set_web(status=None)
+    assert (await rig.call("echo")).outcome == "done"
+
+
+async def test_a_header_is_expanded_and_a_wrong_one_is_named(rig, monkeypatch):
+    server = rig.web("key", headers={"Authorization": "Bearer ${KEY}"})
+    assert "KEY is not set" in (await rig.connect(server)).error
+    for key, expected in [("wrong", "401"), ("the-\nright-key", "line break"), ("the-right-key\r\n", "")]:
+        monkeypatch.setenv("KEY", key)
+        rig.pool.restart("s")
+        await rig.pool.settle()
+        assert expected in rig.info().error
+    assert rig.info().state == "ready"
+
+
+async def test_a_wrong_path_says_so(rig):
+    server = rig.web(path="/wrong")
+    assert "404" in (await rig.connect(server)).error
+    assert "405" in (await rig.connect(replace(server, transport="sse"))).error
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1/mcp", "http://", "http://127.0.0.1:port/", "http://127.0.0.1:99999"])
+async def test_what_is_not_an_address_fails_for_good(rig, url):
+    info = await rig.connect(settings(url=url))
+    assert info.state == "failed" and "`url`" in info.error
+
+
+async def test_closing_ends_the_session_without_waiting_for_a_stuck_server(rig):
+    await rig.connect(rig.web("stubborn"))
+    await rig.pool.close()
+    assert rig.received("DELETE")
