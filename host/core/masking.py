@@ -17,7 +17,7 @@ SECRET_KEY = re.compile(
     r"|(?:recovery|backup|security|mfa|verification)_codes?|connection_string)(?:_(?:value|code|header))?$"
 )
 PERSONAL_KEY = re.compile(
-    r"(?:^|_)(?:e_?mail|phone|telephone|tel|mobile|fax|iban|ssn|sin|nino|tin|ein|passport|dob|address|street"
+    r"(?:^|_)(?:e_?mail|phone|telephone|tel|mobile|fax|iban|ssn|sin|nino|tin|ein|passport|dob|address(?:_line)?|street"
     r"|(?:card|account|acct|routing|security|insurance|licen[cs]e|id)_?(?:number|num|no)|(?:credit|debit)_?card"
     r"|bank_account|sort_code|national_id|tax_id|date_of_birth|birth_?(?:date|day))(?:e?s|_(?:number|num|no)s?)?$"
 )
@@ -49,7 +49,7 @@ PHONE = re.compile(
     ALONE.format(
         r"\+[1-9](?:\d{9,14}|\d{0,2}[ .-](?:[ .()-]{0,2}\d){7,13}|\d{0,2}\(\d{1,4}\)(?:[ .-]?\d){6,10})"
         r"|(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}"
-        r"|\(?0\d{1,4}\)?[ -]\d{3,4}[ -]\d{3,4}|0\d{2,4} \d{6,8}|0\d(?:[ .]\d\d){4}"
+        r"|(?:\(0\d{1,4}\)|0\d{1,4})[ -]\d{3,4}[ -]\d{3,4}|0\d{2,4} \d{6,8}|0\d(?:[ .]\d\d){4}"
     )
 )
 LABELLED_NUMBER = re.compile(

@@ -141,7 +141,12 @@ class Store:
             index.remove(connection, id)
             connection.execute("DELETE FROM grants WHERE conversation = ?", (id,))
             connection.execute("DELETE FROM conversations WHERE id = ?", (id,))
-        self._database.scrub()
+        try:
+            self._database.scrub()
+        except TurnstileError as error:
+            raise TurnstileError(
+                f"{id} is deleted, but scraps of it may stay until the next delete. {error}"
+            ) from error
 
     def close(self) -> None:
         self._database.close()

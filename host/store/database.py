@@ -103,8 +103,9 @@ class Database:
                     self._writer.execute("PRAGMA synchronous = NORMAL")
 
     def scrub(self) -> None:
-        """Empties the write-ahead log, which holds earlier states of the pages that a deletion has wiped."""
+        """Even `secure_delete` leaves copies of rows: in the gaps of pages, and in the write-ahead log."""
         with self._writing, self.explained():
+            self._writer.execute("VACUUM")
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def lock(self, name: str) -> "BaseFileLock":

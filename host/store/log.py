@@ -2,6 +2,8 @@
 
 import logging
 import os
+import sys
+import threading
 from pathlib import Path
 
 from host.config.paths import state_dir
@@ -24,6 +26,11 @@ def start_log(privacy: Privacy) -> None:
     root.addHandler(LogFile(log_path(), privacy))
     logging.getLogger("host").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    threading.excepthook = sys.unraisablehook = _log_stray_error
+
+
+def _log_stray_error(stray: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
+    logging.getLogger(__name__).error("An error in a thread or a finalizer", exc_info=stray.exc_value)
 
 
 class LogFile(logging.Handler):

@@ -128,7 +128,7 @@ class Spans:
             "turnstile.verdict": call.verdict,
             "turnstile.decided_by": call.decision and call.decision.by,
             "turnstile.who": call.decision and call.decision.who,
-            "turnstile.outcome": call.outcome if call.finished else None,
+            "turnstile.outcome": call.outcome if call.finished or call.sent else None,
         }
 
     def _parent(self, record: RequestRecord | CallRecord) -> Span:

@@ -1,0 +1,11 @@
+from contextlib import closing
+
+import pytest
+
+from host.store.conversations import Store
+
+
+@pytest.fixture
+def store(home):
+    with closing(Store(home.path)) as store:
+        yield store
