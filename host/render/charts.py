@@ -48,7 +48,7 @@ def cost_table(by_model: Mapping[str, Spend]) -> PartsView:
     rows = [_cost_row(*item) for item in by_model.items()] + [_cost_row("Total", total)] * (len(by_model) > 1)
     aligns: list[Align] = ["right" if index else "left" for index in range(len(COLUMNS))]
     table: list[Part] = [Rows(COLUMNS, tuple(aligns), widest([COLUMNS, *rows], plain_width), tuple(rows), plain_cell)]
-    notes = ["Saved is what the same tokens would have cost without the cache, less what they did."]
+    notes = ["Saved: how much more it would have cost without the cache."]
     if total.cache_saving < 0:
         notes.append("Writing to the cache costs extra, which later turns earn back.")
     if total.unpriced:

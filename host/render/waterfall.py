@@ -77,8 +77,8 @@ def _run(run: RunRecord, steps: list[Step]) -> Iterator[Part]:
     stretches = [stretch for step in steps for stretch in _stretches(step)]
     start = min([run.start, *(start for _, start, _ in stretches)])
     seconds = max([run.start + run.seconds, *(end for _, _, end in stretches)]) - start
-    facts = f"  {run.status} · {duration(seconds)} · {dollars(run.cost)}"
-    title = f"Run {run.run}  {run.prompt[:400]}"
+    facts = f"  {run.status} · {duration(seconds)} · {'cost ' * (run.cost is None)}{dollars(run.cost)}"
+    title = f"Run {run.run}: {run.prompt[:400]}" if run.prompt else f"Run {run.run}"
     yield Drawn(title + facts, lambda width: [_title(title, facts, width)])
 
     nested: dict[str | None, list[Step]] = defaultdict(list)

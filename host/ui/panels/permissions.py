@@ -6,21 +6,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from host.core.policy import Grant, Mode, Rule
+from host.core.policy import Grant, Rule
 from host.core.wire import shorten
 from host.ui.approval.card import difference
 from host.ui.backend import Backend
 from host.ui.forms.dialog import prose
 from host.ui.forms.sheet import Passage, Sheet
 from host.ui.forms.symbols import reveal_line
+from host.ui.modes import MEANINGS
 from host.ui.panels.panel import Panel, Rows
 
-MODES: dict[Mode, str] = {
-    "ask-all": "every call asks, whatever is allowed or granted",
-    "default": "trusted reads run, other calls ask",
-    "read-only": "trusted reads run, other calls are refused",
-    "allow-all": "every call runs, unless a rule asks or denies",
-}
 ORDER = ("deny", "ask", "allow")
 NOTHING = "No rules or grants yet. Press a on an approval card, or add [[rules]] to your config."
 
@@ -45,7 +40,7 @@ class PermissionsScreen(Panel):
         self._idle: list[Rule] = []
 
     def contents(self) -> ComposeResult:
-        yield prose(f"Mode {self._policy.mode}: {MODES[self._policy.mode]}.")
+        yield prose(f"Mode {self._policy.mode}: {MEANINGS[self._policy.mode]}.")
         yield prose("Checked from the top: deny rules, ask rules, allow rules, grants, then the mode.", "muted")
         yield from (self._rows, self._details, self.outcome)
 

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+from contextlib import asynccontextmanager
 
 from PIL import Image
 from textual.app import App
@@ -70,3 +71,10 @@ def image(size=(120, 60)):
     )
     source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(data.getvalue()).decode()}
     return {"type": "image", "source": source}
+
+
+@asynccontextmanager
+async def reading(history=(), stored=None, size=(80, 24)):
+    app = Reader(history, stored)
+    async with app.run_test(size=size) as pilot:
+        yield app, pilot
