@@ -10,7 +10,9 @@ PRIVACY = Privacy(True, (), ())
 logger = logging.getLogger("some.library")
 
 
-def test_entries_are_masked_and_stay_text(home):
+def test_entries_are_masked_and_stay_text(home, monkeypatch):
+    # Without pytest's own handler: xdist cannot send a report that holds half a surrogate pair.
+    monkeypatch.setattr(logging.root, "handlers", [])
     remember("correct-horse-battery")
     log.start_log(PRIVACY)
     logger.error("For %s\x1b[2J\nforged \ud800", "ada@x.example", exc_info=ValueError("correct-horse-battery"))
