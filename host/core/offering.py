@@ -14,11 +14,12 @@ from host.core.toolbox import Entry, Stock
 from host.core.tools import Tool
 from host.core.wire import Json, shorten, tokens
 
-NAME_LENGTH = 64
+NAME_LENGTH, SERVER_NAME_LENGTH = 64, 28
+FORBIDDEN_IN_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 STRICT_CAPS = (20, 24, 16)
 """For one request: strict tools, their optional parameters and their union parameters."""
 INSTRUCTIONS_LENGTH = 4000
-CATALOGUE_LENGTH = 4000
+CATALOGUE_LENGTH = 6000
 SHORTEST_SHARE = 200
 
 SEARCH_TOOL = {"type": "tool_search_tool_regex_20251119", "name": "tool_search_tool_regex"}
@@ -37,14 +38,27 @@ SERVER_TOOLS: dict[str, Json] = {
 
 def name_for(tool: Tool, taken: Container[str] = ()) -> str:
     """A name that the API accepts. Unless it is taken, it depends on nothing but the tool's own."""
-    plain = tool.name if tool.server == HOST and tool.from_host else f"{tool.server}__{tool.name}"
-    server, name = (re.sub(r"[^a-zA-Z0-9_-]", "_", part) for part in (tool.server, tool.name))
-    unambiguous = (server, name) == (tool.server, tool.name) and "__" not in f"{server}_"
-    candidate, salt = plain if unambiguous and len(plain) <= NAME_LENGTH else "", 0
-    while not candidate or candidate in taken:
-        digest = hashlib.sha256(ascii((tool.server, tool.name, salt)).encode()).hexdigest()[:6]
-        candidate, salt = f"{server[:16]}_{digest}__{name}"[:NAME_LENGTH], salt + 1
-    return candidate
+    prefix = _name_prefix(tool)
+    name, salt = prefix + _fitted(tool.name, NAME_LENGTH - len(prefix)), 0
+    while name in taken:
+        name, salt = prefix + _hashed(tool.name, NAME_LENGTH - len(prefix), salt + 1), salt + 1
+    return name
+
+
+def _name_prefix(tool: Tool) -> str:
+    if tool.server == HOST and tool.from_host:
+        return ""
+    ambiguous = "__" in f"{tool.server}_"
+    return (_hashed if ambiguous else _fitted)(tool.server, SERVER_NAME_LENGTH) + "__"
+
+
+def _fitted(name: str, length: int) -> str:
+    return name if 0 < len(name) <= length and not FORBIDDEN_IN_NAME.search(name) else _hashed(name, length)
+
+
+def _hashed(name: str, length: int, salt: int = 0) -> str:
+    digest = hashlib.sha256(ascii((name, salt)).encode()).hexdigest()[:4]
+    return f"{FORBIDDEN_IN_NAME.sub('_', name)[: length - 5]}_{digest}"
 
 
 def definition(name: str, entry: Entry) -> Json:
@@ -154,12 +168,12 @@ def _listing(heading: str, names: list[str], length: int = CATALOGUE_LENGTH) -> 
 def _catalogue(entries: dict[str, Entry]) -> str:
     """The deferred tools' names by server, in bounded room: what a short list leaves goes to the longer ones."""
     groups: dict[str, list[str]] = defaultdict(list)
-    for name in entries:
-        server, _, tool = name.rpartition("__")
-        groups[server].append(tool)
+    for name, entry in entries.items():
+        prefix = _name_prefix(entry.tool)
+        groups[prefix].append(name.removeprefix(prefix))
     lines, room = [], CATALOGUE_LENGTH
-    for done, (server, tools) in enumerate(sorted(groups.items(), key=lambda item: len(item[1]))):
-        lines.append(_listing(f"{server}__: ", tools, max(SHORTEST_SHARE, room // (len(groups) - done))))
+    for done, (prefix, tools) in enumerate(sorted(groups.items(), key=lambda item: len(item[1]))):
+        lines.append(_listing(f"{prefix}: ", tools, max(SHORTEST_SHARE, room // (len(groups) - done))))
         room -= len(lines[-1])
     heading = "Load these tools with the tool search before you call them. Each name starts with its line's prefix."
     return "\n".join([heading, *sorted(lines)]) if lines else ""
