@@ -60,8 +60,8 @@ def _approve(application_id: str) -> Scene:
         return paragraphs(findings, "I cannot approve it:", "\n".join(f"- {each}" for each in figures["blockers"]))
 
     guide = (
-        "A decision changes data, so it waits for you. **Try an edit:** press `e`, lower the amount and press Enter, "
-        "then allow the call with `y`."
+        "A decision changes data, so it waits for you. **Try an edit:** press `e`, Tab to the amount, lower it "
+        "and press Enter. Then allow the call with `y`."
     )
     reason = f"Cover of {figures['cover']} against a policy floor of {figures['cover_floor']}"
     arguments = {"application_id": figures["application_id"], "decision": "approve", "amount": figures["amount"]}
