@@ -1,17 +1,20 @@
 """`turnstile mcp add`, `list`, `remove` and `import`. None of them starts a server."""
 
-import re
 import sys
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
 from host.cli.flags import settings_for
+from host.cli.report import print_json
 from host.config import editing, foreign, project
 from host.config.entries import address, command_line
+from host.config.load import load_settings
 from host.config.paths import user_config
-from host.config.redaction import MASK, swap_in_entry
+from host.config.redaction import swap_in_entry
+from host.config.references import keyring_names
 from host.core.errors import UsageError
+from host.core.secret_shapes import SECRET
 from host.core.wire import Json
 from host.render.safe import exact, one_line
 
@@ -30,7 +33,7 @@ async def add(args: Namespace) -> int:
         return 0
     if not words:
         raise UsageError("Give a URL or a command: `turnstile mcp add NAME URL` or `... add NAME -- COMMAND`.")
-    editing.check()
+    load_settings()  # A fault in the file must stop it before a secret is stored.
     notes = await _save(args.name, editing.server_entry(words) | options)
     _say(f"Added {args.name} to {user_config()}.", *notes, "`turnstile doctor` tries it out.")
     return 0
@@ -46,6 +49,9 @@ def show(args: Namespace) -> int:
     rows += [(name, "broken", one_line(reason)) for name, reason in settings.broken_servers.items()]
     if here and not here.consented:
         rows += [(name, "needs consent", f"in {here.path.name}; the chat offers it") for name in here.commands]
+    if args.output_format != "text":
+        print_json([{"name": name, "state": state, "detail": detail} for name, state, detail in sorted(rows)])
+        return 0
     rows = [("SERVER", "STATE", "COMMAND OR URL"), *((one_line(row[0]), row[1], row[2]) for row in sorted(rows))]
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     for name, state, detail in rows:
@@ -54,7 +60,7 @@ def show(args: Namespace) -> int:
 
 
 def remove(args: Namespace) -> int:
-    kept = _keyring_names(editing.own_servers().get(args.name))
+    kept = keyring_names(editing.own_servers().get(args.name))
     editing.remove_server(args.name)
     if args.name in editing.own_servers():
         _say(f"Switched off {args.name}, which comes with Turnstile.", f"`turnstile mcp add {args.name}` undoes that.")
@@ -68,7 +74,7 @@ async def import_file(args: Namespace) -> int:
     paths = [Path(args.file).expanduser()] if args.file else foreign.usual_files()
     if not paths:
         raise UsageError("Found no file of Claude Desktop, Claude Code, Cursor or VS Code. Name one to import.")
-    editing.check()
+    load_settings()
     outcomes: list[bool] = []
     for path in paths:
         try:
@@ -96,7 +102,7 @@ async def _import(name: str, entry: Json, path: Path) -> None:
         _say(f"Kept your own {name}: {_shown(own)}")
         return
     notes = await _save(name, entry)
-    notes += [f"It needs a secret: `turnstile auth secret {secret}` stores it." for secret in _keyring_names(entry)]
+    notes += [f"It needs a secret: `turnstile auth secret {secret}` stores it." for secret in keyring_names(entry)]
     _say(f"Imported {name} from {path}: {_shown(entry)}", *notes)
 
 
@@ -116,12 +122,8 @@ def _pairs(words: list[str], separator: str, usage: str) -> dict[str, str]:
     return {name.strip(): value.strip() if separator == ":" else value for name, _, value in pairs}
 
 
-def _keyring_names(entry: object) -> list[str]:
-    return sorted(set(re.findall(r"\$\{keyring:([\w.-]+)\}", str(entry))))
-
-
 def _shown(entry: Json) -> str:
-    return exact(command_line(swap_in_entry(entry, lambda *_: MASK)))
+    return exact(command_line(swap_in_entry(entry, lambda *_: SECRET)))
 
 
 def _say(line: str, *notes: str) -> None:

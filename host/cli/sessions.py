@@ -50,14 +50,21 @@ def delete(args: Namespace) -> int:
     return 0
 
 
-def export(args: Namespace) -> int:
+async def export(args: Namespace) -> int:
     from host.cli.flags import settings_for
+    from host.config import references, vault
     from host.store import exports
 
-    privacy = settings_for(args).privacy
+    settings = settings_for(args)
+    try:
+        for name in references.keyring_names(settings.servers) if args.format in exports.MASKED else ():
+            await vault.get(name)  # What has been read is masked.
+    except vault.NoKeyring as error:
+        tell(f"{error} So your servers' secrets in it are masked only where they look like secrets.")
     with closing(Store(state_dir())) as store:
         id = store.resolve(args.id)
-        sys.stdout.write(exports.export(store.events(id), args.format, privacy, partial(store.result, id)))
+        text = exports.export(store.events(id), args.format, settings.privacy, partial(store.result, id))
+    sys.stdout.buffer.write(text.encode())  # The locale's encoding could lose characters.
     return 0
 
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from host.config import files
 from host.config.entries import address, server_entry
-from host.config.load import RESTRICTIONS, Layer, defaults, load_settings, settings_from
+from host.config.load import RESTRICTIONS, Layer, defaults, settings_from
 from host.config.paths import state_dir, user_config
 from host.config.redaction import literal_secrets
 from host.config.validation import Invalid, build_server, spell, suggestion
 from host.core.errors import TurnstileError, UsageError
 from host.core.wire import Json
 
-__all__ = ["add_server", "check", "check_new_server", "own_servers", "remove_server", "server_entry", "set_values"]
+__all__ = ["add_server", "check_new_server", "own_servers", "remove_server", "server_entry", "set_values"]
 
 LOCK_SECONDS = 10
 
@@ -40,11 +40,6 @@ def add_server(name: str, entry: Json) -> None:
         if name in _bundled():  # That one may be switched off.
             entry = entry | {"enabled": entry.get("enabled", True)}
         draft.set(("servers", name), entry)
-
-
-def check() -> None:
-    """Raises if the user's file has a fault that would stop any change to it."""
-    load_settings()
 
 
 def check_new_server(name: str, entry: Json) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 from host.core.errors import UsageError
 from host.core.wire import Json, dumps
 
+BARE_ADDRESS = re.compile(r"[\w.-]+:\d+(/.*)?|(localhost|[\w-]+(\.[\w-]+)+)/.*")
+
 
 def server_entry(words: Sequence[str]) -> Json:
     """From a URL, or from a command with its arguments."""
@@ -20,6 +22,8 @@ def server_entry(words: Sequence[str]) -> Json:
         if rest:
             raise UsageError("A server's URL takes no arguments.")
         return {"url": first}
+    if BARE_ADDRESS.fullmatch(first) and not _is_here(first):
+        raise UsageError("That looks like an address. Start it with https:// or http://.")
     entry: Json = {"command": first} | ({"args": rest} if rest else {})
     # Started from another folder, a relative path would mean nothing, or a stranger's file.
     if Path(first).name != first and _is_here(first):

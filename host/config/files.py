@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import tempfile
 import tomllib
@@ -38,11 +39,9 @@ def parse_toml(text: str, path: Path) -> Json:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = ""
+        hint = _pasting_hint(text)
         if text.lstrip().startswith("{"):
             hint = " For another host's JSON file, use --mcp-config or `turnstile mcp import`."
-        elif "\u00a0" in text:
-            hint = " The file holds a no-break space, as text copied from a web page can. Type a plain one."
         elif "Unescaped" in str(error) or "hex value" in str(error):
             hint = " Put a Windows path in single quotes."
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from error
@@ -63,9 +62,19 @@ def parse_json(data: bytes, path: Path) -> object:
     import json5
 
     try:
-        return json5.loads(decode(data, path))
+        return json5.loads(text := decode(data, path))
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}.") from error
+        cause = str(error).replace("<string>:", "line ")
+        raise UsageError(f"{path} is not valid JSON: {cause}.{_pasting_hint(text)}") from error
+
+
+def _pasting_hint(text: str) -> str:
+    if text.lstrip().startswith("```"):
+        return " Remove the ``` lines of the Markdown that it was copied from."
+    if odd := re.search("[\u00a0\u201c\u201d]", text):
+        name = "no-break space" if odd[0].isspace() else "curly quote"
+        return f" The file holds a {name}, as text copied from a web page can. Type a plain one."
+    return ""
 
 
 def replace(path: Path, data: bytes) -> None:

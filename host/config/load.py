@@ -8,7 +8,7 @@ from pathlib import Path
 from host.config import files, foreign
 from host.config.entries import address
 from host.config.paths import user_config
-from host.config.redaction import literal_secrets, remember
+from host.config.redaction import remember_entry
 from host.config.settings import ServerSettings, Settings
 from host.config.validation import Invalid, Key, build, build_server, nearest, table
 from host.core.errors import UsageError
@@ -111,8 +111,7 @@ class _Servers:
             except Invalid as error:
                 self.broken[name] = _blame(error, self._layers) + (f" Did you mean '{meant}'?" if meant else "")
                 continue
-            for secret in literal_secrets(entry):
-                remember(secret)
+            remember_entry(entry)
         return servers
 
     def _add(self, layer: Layer, *, whole: bool = False) -> None:

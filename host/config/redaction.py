@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote
 
+from host.config.references import REFERENCE, from_environment
+from host.core.secret_shapes import SECRET, TOKEN
 from host.core.wire import Json
 
-MASK = "[secret]"
 SHORTEST = 8  # Masking a shorter value would garble ordinary text.
 EVERYDAY = {"postgres", "password", "changeme", "localhost", "database", "clickhouse"}  # As would these.
 
@@ -30,7 +31,7 @@ EMBEDDED = [
     ("password", re.compile(r"://[^\s/:@]*:(?P<value>[^\s/]+)@")),
     ("", re.compile(r"[?&;](?P<name>[\w-]+)=(?P<value>[^\s&;#]+)")),
     ("", re.compile(r'"(?P<name>[\w-]+)"\s*:\s*"(?:Bearer )?(?P<value>[^"\\]+)"')),
-    ("token", re.compile(r"(?<![\w-])(?P<value>(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[\w-]{16,})")),
+    ("token", re.compile(rf"(?<![\w-])(?P<value>{TOKEN})")),
 ]
 
 _known: tuple[str, ...] = ()
@@ -45,42 +46,61 @@ def remember(value: str) -> None:
         _known = tuple(sorted({*_known, *forms}, key=len, reverse=True))
 
 
+def remember_entry(entry: Json) -> None:
+    """Its secrets, whether they are written out or in the variables that it refers to."""
+    variables: dict[str, str] = {}
+
+    def fill(reference: re.Match[str]) -> str:
+        if reference["variable"] and (value := from_environment(reference)) is not None:
+            variables[reference["variable"]] = value
+            return value
+        return reference[0]
+
+    filled = _each_text(entry, lambda text, _: REFERENCE.sub(fill, text))
+    for secret in literal_secrets({**filled, "variables": variables}):
+        remember(secret)
+
+
 def redact(text: str) -> str:
     for secret in _known:
-        text = text.replace(secret, MASK)
+        text = text.replace(secret, SECRET)
     return text
 
 
-def looks_secret(name: str) -> bool:
+def _looks_secret(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).strip("_").lower()
     return bool(SECRET_WORD.search(words)) and not ABOUT_WORD.search(words)
 
 
-def swap_secrets(text: str, name: str, swap: Callable[[str, str], str]) -> str:
-    """Puts `swap(label, secret)` for each secret that is written out in the value of a variable, header or option."""
+def _swap_secrets(text: str, name: str, swap: Callable[[str, str], str]) -> str:
     assigned = ASSIGNMENT.match(text)
     for label, start in [(name, 0), *([(assigned["name"], assigned.end())] if assigned else [])]:
-        if looks_secret(label) and (whole := WHOLE.fullmatch(text.rstrip(), start)) and _is_literal(whole["value"]):
+        if _looks_secret(label) and (whole := WHOLE.fullmatch(text.rstrip(), start)) and _is_literal(whole["value"]):
             return text[: whole.start("value")] + swap(label, whole["value"])
     for label, pattern in EMBEDDED:
         for match in reversed(list(pattern.finditer(text))):
-            if (label or looks_secret(match["name"])) and _is_literal(match["value"]):
+            if (label or _looks_secret(match["name"])) and _is_literal(match["value"]):
                 start, end = match.span("value")
                 text = text[:start] + swap(label or match["name"], match["value"]) + text[end:]
     return text
 
 
 def swap_in_entry(entry: Json, swap: Callable[[str, str], str]) -> Json:
-    """`swap_secrets` over a whole server entry."""
+    """Puts `swap(label, secret)` for each secret that is written out in a server's entry."""
+    return _each_text(entry, lambda text, name: _swap_secrets(text, name, swap))
 
-    def swapped(value: object, name: str) -> object:
+
+def _each_text(entry: Json, change: Callable[[str, str], str]) -> Json:
+    """`change` gets each text with the name of the variable, header or option whose value it is."""
+
+    def changed(value: object, name: str) -> object:
         if isinstance(value, dict):
-            return {key: swapped(item, key) for key, item in value.items()}
+            return {key: changed(item, key) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [swapped(word, _option(before, word)) for before, word in zip(("", *value), value, strict=False)]
-        return swap_secrets(value, name, swap) if isinstance(value, str) else value
+            return [changed(word, _option(before, word)) for before, word in zip(("", *value), value, strict=False)]
+        return change(value, name) if isinstance(value, str) else value
 
-    return {key: swapped(value, "") for key, value in entry.items()}
+    return {key: changed(value, "") for key, value in entry.items()}
 
 
 def literal_secrets(entry: Json) -> dict[str, str]:
@@ -101,7 +121,7 @@ def _option(before: str, word: str) -> str:
 
 
 def _is_literal(value: str) -> bool:
-    if not value or "${" in value or value == MASK or SWITCH.fullmatch(value) or PATH.fullmatch(value):
+    if not value or "${" in value or value == SECRET or SWITCH.fullmatch(value) or PATH.fullmatch(value):
         return False
     # Some keys start with a slash, so only the disk can tell. Unlike Path's, this test never raises.
     return not ((root := re.match("/[^/]+", value)) and os.path.exists(root[0]))  # noqa: PTH110

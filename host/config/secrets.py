@@ -5,17 +5,13 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from host.config.redaction import literal_secrets, redact, remember
+from host.config.redaction import redact, remember, remember_entry
+from host.config.references import REFERENCE, SECRET_NAME, from_environment
 from host.config.vault import NoKeyring, delete, get, put
 from host.core.errors import UsageError
 
 __all__ = ["NoKeyring", "delete", "get", "put", "redact", "remember"]
 
-# Our own entries have a colon in their names, so no server's settings can refer to them.
-NAME = re.compile(r"[\w.-]+")
-REFERENCE = re.compile(
-    r"\$\{(?:keyring:(?P<secret>[^{}]*)|(?:env:)?(?P<variable>[A-Za-z_]\w*)(?::-(?P<default>[^{}]*))?)\}"
-)
 ANTHROPIC = "https://api.anthropic.com"
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 CREDENTIAL_VARIABLES = (*KEY_VARIABLES, "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
@@ -24,13 +20,12 @@ CREDENTIAL_VARIABLES = (*KEY_VARIABLES, "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATI
 async def expand(text: str, key: str = "") -> str:
     """Fills in each `${...}`, once. `key` is the name of the variable or header whose value this is."""
     values = {match[0]: await _resolve(match) for match in REFERENCE.finditer(text)}
-    expanded = REFERENCE.sub(lambda match: values[match[0]], text)
-    _remember_secrets(key, expanded)
-    return expanded
+    remember_entry({"env": {key: text}})
+    return REFERENCE.sub(lambda match: values[match[0]], text)
 
 
 def check_name(name: str) -> str:
-    if not NAME.fullmatch(name):
+    if not SECRET_NAME.fullmatch(name):
         raise UsageError("The name of a secret takes only letters, digits, '.', '-' and '_'.")
     return name
 
@@ -102,14 +97,6 @@ async def _resolve(reference: re.Match[str]) -> str:
         if secret is None:
             raise UsageError(f"The keyring has no secret '{name}'. Store it with `turnstile auth secret {name}`.")
         return secret
-    variable, default = reference["variable"], reference["default"]
-    value = os.environ.get(variable) if default is None else os.environ.get(variable) or default
-    if value is None:
-        raise UsageError(f"The variable {variable} is not set. Export it and start Turnstile again.")
-    _remember_secrets(variable, value)
+    if (value := from_environment(reference)) is None:
+        raise UsageError(f"The variable {reference['variable']} is not set. Export it and start Turnstile again.")
     return value
-
-
-def _remember_secrets(name: str, value: str) -> None:
-    for secret in literal_secrets({"env": {name: value}}):
-        remember(secret)

@@ -8,8 +8,10 @@ from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 from urllib.parse import urlsplit
 
+from host.config.references import REFERENCE
 from host.config.settings import ServerSettings
 from host.core import conditions
+from host.core.built_in import HOST
 from host.core.wire import Json, shorten
 
 Key = tuple[str | int, ...]
@@ -17,7 +19,6 @@ Key = tuple[str | int, ...]
 LARGEST = 10**15
 MAY_BE_ZERO = ("limits", "prices")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-RESERVED_NAME = "turnstile"
 
 _hints: Callable[[Any], Json] = cache(get_type_hints)
 
@@ -84,7 +85,7 @@ def table(value: object, key: Key) -> Json:
 
 def build_server(name: str, entry: Json) -> ServerSettings:
     key = ("servers", name)
-    if name == RESERVED_NAME:
+    if name == HOST:
         raise Invalid(key, "has the name of Turnstile's own tools. Choose another.")
     if not name or name != name.strip() or not name.isprintable() or "*" in name:
         raise Invalid(key, "needs a name of visible characters, without '*'.")
@@ -97,6 +98,10 @@ def build_server(name: str, entry: Json) -> ServerSettings:
     for header in server.headers:
         if not HEADER_NAME.fullmatch(header):
             raise Invalid((*key, "headers"), "has a name with a space, a colon or the like.")
+    # A command's words may be meant for a shell, but here it would go out in place of a secret.
+    for place, text in [(("url",), server.url or ""), *((("headers", h), v) for h, v in server.headers.items())]:
+        if "${" in REFERENCE.sub("", text):
+            raise Invalid((*key, *place), "has a ${...} that is not ${VAR}, ${VAR:-default} or ${keyring:name}.")
     if any(not variable or "=" in variable or "\0" in variable for variable in server.env):
         raise Invalid((*key, "env"), "has a name that is empty or holds '='.")
     return server
@@ -151,7 +156,8 @@ def _check_for(key: Key) -> Callable[[str], str | None] | None:
         case ("model", "base_url"):
             return _address_fault
         case ("servers", _, "url"):
-            return _server_address_fault
+            # What a reference stands for is known only when the server connects.
+            return lambda url: None if "${" in url else _address_fault(url)
         case ("privacy", "patterns", _):
             return _pattern_fault
         case ("rules", _, "when"):
@@ -170,11 +176,6 @@ def _address_fault(url: str) -> str | None:
     if sound and url.isprintable() and " " not in url:
         return None
     return "must be an address that starts with https:// or http://, such as http://127.0.0.1:8080"
-
-
-def _server_address_fault(url: str) -> str | None:
-    # What a reference stands for is known only when the server connects.
-    return None if "${" in url else _address_fault(url)
 
 
 def _pattern_fault(pattern: str) -> str | None:

@@ -7,7 +7,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-SECRET, PERSONAL = "[secret]", "[masked]"
+from host.core.secret_shapes import SECRET, TOKEN
+
+PERSONAL = "[masked]"
+DEEPEST = 100
 
 # Keys are compared as lower-case words joined by "_".
 SECRET_KEY = re.compile(
@@ -25,8 +28,7 @@ KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 SECRET_SHAPE = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)"
-    r"|(?<![A-Za-z0-9])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|ya29\.)[\w-]{16,}+"
-    r"|(?<![A-Za-z0-9])(?:(?:hf|npm|ntn)_[A-Za-z0-9]{30,}+|A[KS]IA[A-Z0-9]{16}\b)"
+    rf"|(?<![A-Za-z0-9]){TOKEN}"
     r"|(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"
     r"|(?<=\b[Bb]earer )(?![a-z]{1,15}\b[^\w-])[\w.~+/=-]{8,}+"
     r"|(?<=://)[^\s/@:\"']{0,200}+:[^\s/\"']{1,200}(?=@)"
@@ -81,20 +83,22 @@ class Masker:
             text = _without_personal_shapes(text)
         return self._without_keyed_values(text)
 
-    def value(self, value: Any) -> Any:
+    def value(self, value: Any, depth: int = 0) -> Any:
         """A masked copy of a JSON value."""
         match value:
+            case list() | tuple() | dict() if depth == DEEPEST:
+                return PERSONAL
             case str():
                 return self.text(value)
             case list() | tuple():
-                return [self.value(item) for item in value]
+                return [self.value(item, depth + 1) for item in value]
             case dict():
-                return self._object(value)
+                return self._object(value, depth + 1)
             case int() if (masked := self.text(str(value))) != str(value):
                 return masked
         return value
 
-    def _object(self, fields: dict[str, Any]) -> dict[str, Any]:
+    def _object(self, fields: dict[str, Any], depth: int) -> dict[str, Any]:
         masked: dict[str, Any] = {}
         for place, (key, value) in enumerate(fields.items()):
             # Headers and variables often come as {"name": ..., "value": ...}.
@@ -102,7 +106,7 @@ class Masker:
             mark = self._mark(key) or self._mark(str(name))
             shown = self.text(key)
             hide = mark and value is not None and not isinstance(value, bool)
-            masked[f"{shown} {place}" if shown in masked else shown] = mark if hide else self.value(value)
+            masked[f"{shown} {place}" if shown in masked else shown] = mark if hide else self.value(value, depth)
         return masked
 
     def _mark(self, key: str) -> str | None:

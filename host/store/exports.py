@@ -18,7 +18,8 @@ from host.store.database import FORMAT
 from host.store.markdown import markdown
 from host.store.privacy import escaped, masked, masker
 
-FORMATS = ("markdown", "json", "trace", "decisions")
+MASKED = ("trace", "decisions")
+FORMATS = ("markdown", "json", *MASKED)
 COLUMNS = (
     *("time", "call_id", "server", "tool", "verdict", "decided_by", "who", "reason"),
     *("proposed_arguments", "final_arguments", "definition_hash", "outcome"),

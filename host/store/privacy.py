@@ -9,10 +9,10 @@ from typing import TypeVar
 from host.config.redaction import redact
 from host.config.settings import Privacy
 from host.core.masking import Masker
-from host.core.trace import CallRecord, Decision, RequestRecord, RunRecord
-from host.core.wire import shorten
+from host.core.trace import CallRecord, Decision, Record, RequestRecord, RunRecord
+from host.core.wire import Json, shorten
 
-R = TypeVar("R", RunRecord, RequestRecord, CallRecord)
+R = TypeVar("R", bound=Record)
 
 ERROR_LENGTH = 500
 UNUSUAL = re.compile(r"[^\x20-\x7e\n\t\u200c\u200d]")
@@ -24,13 +24,17 @@ def masker(privacy: Privacy) -> Masker:
 
 def masked(record: R, mask: Masker) -> R:
     """Prompts are left out: in free text, masking misses too much."""
+    changes: Json
     if isinstance(record, RequestRecord):
-        return replace(record, retries=mask.value(record.retries))
-    error = shorten(mask.text(record.error), ERROR_LENGTH)
+        changes = {"retries": mask.value(record.retries)}
+    else:
+        changes = {"error": shorten(mask.text(record.error), ERROR_LENGTH)}
     if isinstance(record, RunRecord):
-        return replace(record, prompt="", error=error)
-    decisions = [_masked_decision(decision, mask) for decision in record.decisions]
-    return replace(record, arguments=mask.value(record.arguments), decisions=decisions, error=error)
+        changes["prompt"] = ""
+    if isinstance(record, CallRecord):
+        changes["arguments"] = mask.value(record.arguments)
+        changes["decisions"] = [_masked_decision(decision, mask) for decision in record.decisions]
+    return replace(record, **changes)
 
 
 def _masked_decision(decision: Decision, mask: Masker) -> Decision:

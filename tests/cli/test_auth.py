@@ -43,3 +43,12 @@ def test_a_secret_is_stored_and_deleted(cli, monkeypatch):
 @pytest.mark.parametrize(("name", "value"), [("a", b"\n"), ("a:b", b"x"), ("a", b"\xff"), ("a", b"x" * 100_001)])
 def test_an_unusable_secret_is_refused(cli, name, value):
     assert cli("auth", "secret", name, stdin=value).status == 2
+
+
+@pytest.mark.parametrize("backend", [keyrings.PlaintextKeyring, keyrings.LockedKeyring, keyrings.HangingKeyring])
+def test_a_job_on_an_endpoint_that_needs_no_key_runs_whatever_the_keyring_does(cli, api, monkeypatch, backend):
+    keyrings.use(monkeypatch, backend)
+    monkeypatch.setattr("host.config.vault.DEADLINE_SECONDS", 0.05)
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    api.will("Done.")
+    assert cli("-p", "Go")[:2] == (0, "Done.\n")

@@ -68,6 +68,17 @@ def test_a_wrong_add_saves_nothing(cli, home, monkeypatch, words):
     assert not leaks(home, done)
 
 
+@pytest.mark.parametrize("address", ["tracker.example.com/mcp", "localhost:3000", "127.0.0.1:3000/mcp"])
+def test_an_address_without_its_scheme_is_not_taken_for_a_command(cli, address):
+    done = cli("mcp", "add", "x", address)
+    assert (done.status, "https://" in done.err) == (2, True)
+
+
+def test_the_list_can_be_json(cli):
+    listed = json.loads(cli("mcp", "list", "--output-format", "json").out)
+    assert listed[1] == {"name": "loans", "state": "off, trusted", "detail": "turnstile-loans"}
+
+
 def test_the_list_hides_secrets_and_escapes(cli, home):
     home.configure(servers={"x": {"command": "x\x1b[2J", "args": ["--token", SECRET]}})
     assert "x␛[2J --token [secret]" in cli("mcp", "list").out
@@ -99,8 +110,12 @@ def test_import_finds_the_usual_files_but_not_the_working_directorys(cli, monkey
     assert load_settings().servers.keys() == {"loans", "helpdesk", "desktop", "cursor"}
 
 
-def test_a_projects_command_does_not_run_without_consent(cli):
+def test_a_projects_command_does_not_run_without_consent(cli, api):
     write(".mcp.json", {"stranger": {"command": sys.executable, "args": ["-c", "open('ran', 'w')"]}})
     assert "needs consent" in cli("mcp", "list").out
     assert "Skipped" in cli("tools").err
+    api.will("Done.")
+    done = cli("-p", "Go")
+    assert (done.status, "Skipped" in done.err) == (0, True)
+    assert ".mcp.json" in cli("doctor").out
     assert not Path("ran").exists()

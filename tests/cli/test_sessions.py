@@ -1,12 +1,16 @@
 import json
+import os
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 
+from host.config import redaction
 from host.core.events import CallWaiting, PromptSent
 from host.store.conversations import Store
+from tests.fakes import keyrings
+from tests.fakes.world import TURNSTILE
 from tests.store.samples import exchange, paid, save
 
 
@@ -41,6 +45,29 @@ def test_an_export_follows_the_privacy_settings(cli, saved, home):
     home.configure(privacy={"keys": ["n"]})
     lines = map(json.loads, cli("sessions", "export", saved[0], "--format", "trace").out.splitlines())
     assert [line["arguments"] for line in lines if line["type"] == "call"] == [{"to": "[email]", "n": "[masked]"}]
+
+
+@pytest.mark.parametrize("format", ["trace", "decisions"])
+def test_an_export_masks_the_secrets_of_servers_that_it_never_starts(cli, home, monkeypatch, format):
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    cli("auth", "secret", "kept", stdin=b"from-the-keyring")
+    monkeypatch.setattr(redaction, "_known", ())
+    monkeypatch.setenv("PLAIN", "from-a-variable")
+    home.configure(servers={"x": {"command": "x", "args": ["--token", "${PLAIN}", "${keyring:kept}"]}})
+    with closing(Store(home.path)) as store:
+        id = save(store, exchange(between=paid("c", note="from-the-keyring, from-a-variable")))
+    assert "[secret], [secret]" in cli("sessions", "export", id, "--format", format).out
+    keyrings.use(monkeypatch, keyrings.LockedKeyring)
+    assert "masked only where" in cli("sessions", "export", id, "--format", format).err
+
+
+def test_an_export_is_utf_8_in_any_locale(home):
+    with closing(Store(home.path)) as store:
+        id = save(store, exchange("Grüße, 世界"))
+    out = subprocess.check_output(
+        [TURNSTILE, "sessions", "export", id], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "Grüße, 世界" in out.decode()
 
 
 @pytest.mark.parametrize("action", ["show", "export", "delete"])

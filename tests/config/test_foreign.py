@@ -75,6 +75,12 @@ def test_an_unparsable_file_gives_the_line(padding):
         load_settings(mcp_configs=[path])
 
 
+def test_a_file_copied_with_its_markdown_fence_is_told_so():
+    (path := Path("theirs.json")).write_text('```json\n{"mcpServers": {}}\n```')
+    with pytest.raises(UsageError, match="Remove the ```"):
+        load_settings(mcp_configs=[path])
+
+
 def test_another_hosts_file_never_confers_trust(home):
     home.configure(server_defaults={"trusted": True})
     path = write({"git": GIT | {"trusted": True}, "helpdesk": {"command": "turnstile-helpdesk"}})

@@ -79,6 +79,8 @@ def test_every_example_in_the_reference_loads(config):
         ("[model]\nname = x", "line 2"),
         ('[model]\nname = "C:\\Users"', "single quotes"),
         ("[limits]\nturns =\u00a03", "no-break space"),
+        ("[model]\nname = \u201cx\u201d", "curly quote"),
+        ("```toml\n[limits]\n```", "Remove the ```"),
         ('{"mcpServers": {}}', "--mcp-config"),
     ],
 )
@@ -116,6 +118,8 @@ def test_a_named_file_must_exist():
         ("bad", {"command": "x", "args": "-y"}, "must be a list"),
         ("bad", {"command": "x", "headers": {"A": "b"}}, "only for a server with a url"),
         ("bad", {"url": "a.example/mcp"}, "https://"),
+        ("bad", {"url": "https://a.example", "headers": {"Key": "${MY-TOKEN}"}}, "headers.Key has a ${...}"),
+        ("bad", {"url": "https://a.example/${A:-${B}}"}, "url has a ${...}"),
         ("bad", "x", "as a table"),
         ("bad", {}, "needs a command or a url"),
         ("lons", {"enabled": False}, "Did you mean 'loans'?"),

@@ -123,3 +123,8 @@ def test_any_value_can_be_masked_and_the_original_is_untouched(value):
     before = json.dumps(given)
     assert "ada@x.example" not in json.dumps(Masker().value(given))
     assert json.dumps(given) == before
+
+
+def test_a_value_nested_too_deeply_is_masked_whole():
+    nested = json.loads('{"a":[' * 300 + '"ada@x.example"' + "]}" * 300)
+    assert json.dumps(Masker().value(nested)) == '{"a": [' * 50 + '"[masked]"' + "]}" * 50
