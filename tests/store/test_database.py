@@ -1,7 +1,9 @@
+import json
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -9,9 +11,11 @@ import pytest
 from host.config.settings import Privacy
 from host.core.conversation import Conversation
 from host.core.errors import TurnstileError
-from host.core.events import PromptSent
+from host.core.events import EVENT_TYPES, PromptSent
+from host.core.policy import Grant
 from host.store.conversations import Store
 from host.store.exports import FORMATS, export
+from tests.fakes.world import ask
 from tests.store.samples import exchange, save
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="file modes")
@@ -75,10 +79,10 @@ def test_a_file_that_cannot_be_used_is_explained_and_left_alone(path, spoil, cau
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("json", ['{"type":"from_the_future"}', '{"type":"prompt_se', '{"type":"noticed"}', "7"])
-def test_an_unreadable_event_spoils_only_its_own_conversation(path, json):
+@pytest.mark.parametrize("text", ['{"type":"from_the_future"}', '{"type":"prompt_se', '{"type":"noticed"}', "7"])
+def test_an_unreadable_event_spoils_only_its_own_conversation(path, text):
     first, second, *_ = fill(path)
-    run_sql(path, f"UPDATE events SET json = '{json}' WHERE number = 2")
+    run_sql(path, f"UPDATE events SET json = '{text}' WHERE number = 2")
     with closing(Store(path.parent)) as store:
         with pytest.raises(TurnstileError, match="damaged, or a newer"):
             store.events(first)
@@ -123,20 +127,48 @@ def test_instances_can_all_make_the_first_start_at_once(tmp_path):
         instance.communicate()
 
 
-def test_a_version_1_database_opens_whole(path):
-    """The fixture stands for what users have on their disks: never change it to make this pass."""
+@pytest.fixture
+def version_1(path):
+    """It stands for what users have on their disks: once released, never change it to make a test pass."""
     run_sql(path, Path(__file__).with_name("version_1.sql").read_text(encoding="utf-8"))
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as connection:
+        return [value for (value,) in connection.execute(sql)]
+
+
+def test_the_fixture_holds_every_table_event_and_field_of_the_format(path, version_1, tmp_path):
+    """If this fails, the format has changed: raise its version, migrate, and check a new fixture here."""
+    Store(tmp_path).close()
+    schema = "SELECT sql FROM sqlite_master ORDER BY name"
+    assert query(path, schema) == query(tmp_path / path.name, schema)
+    stored = {event.pop("type"): set(event) for event in map(json.loads, query(path, "SELECT json FROM events"))}
+    assert stored == {name: {field.name for field in fields(kind)} for name, kind in EVENT_TYPES.items() if kind.saved}
+    assert set(json.loads(query(path, "SELECT json FROM grants")[0])) == {field.name for field in fields(Grant)}
+
+
+async def test_a_version_1_conversation_with_a_crash_a_subagent_and_a_summary_goes_on(version_1, start, api):
+    api.will("Carrying on.")
+    host = await start("--resume", "crashed1", "--model", "claude-opus-5-5")
+    assert (await ask(host)).status == "answered"
+    assert [result["text"] for result in api.results()] == ["Denied.", "Outcome unknown.", "Not started."]
+    assert "It was looked at." in str(api.bodies[0]["messages"])
+    for format in FORMATS:
+        assert "stock" in export(host.store.events("crashed1"), format, Privacy(True, (), ()), lambda id: None)
+
+
+def test_a_version_1_database_opens_whole(path, version_1):
     with closing(Store(path.parent)) as store:
         [summary] = store.list("bakery")
         assert (summary.id, summary.title, summary.prompts, summary.waiting) == ("version1", "Pay the bakery", 3, True)
-        assert store.prompt_history(9) == ["Pay again", "Refused words", "Pay the bakery"]
+        assert store.prompt_history(9) == ["Pay again", "Refused words", "Pay the bakery", "Check the café"]
         assert store.result("version1", "c1") == "The whole receipt."
         assert [grant.when for grant in store.grants.list("version1")] == ["args.amount < 10", None]
 
         conversation, events = Conversation(), store.events("version1")
         for event in events:
             conversation.apply(event)
-        assert len({event.kind for event in events}) == 17
         assert [message["role"] for message in conversation.messages] == ["user", "assistant"] * 3
         assert [call.arguments for call in conversation.waiting_calls] == [{"amount": 9}]
         for format in FORMATS:
