@@ -4,10 +4,10 @@ The SDK's models refuse a whole result over one odd entry, even after the tool h
 answer aside and shows the SDK a blank one.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextvars import ContextVar
-from typing import Any
 
+from mcp.client import MCPMessage, SendNext
 from mcp.shared.inbound import find_invalid_x_mcp_header
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
@@ -28,7 +28,8 @@ _kept: ContextVar[list[Json]] = ContextVar("kept")
 
 
 async def raw_answer(request: Awaitable[object]) -> Json:
-    token = _kept.set(kept := [])
+    kept: list[Json] = []
+    token = _kept.set(kept)
     try:
         await request
     finally:
@@ -36,7 +37,7 @@ async def raw_answer(request: Awaitable[object]) -> Json:
     return kept[-1]
 
 
-async def set_aside(message: Any, call_next: Callable[[Any], Awaitable[Json]]) -> Json:
+async def set_aside(message: MCPMessage, call_next: SendNext) -> Json:
     raw = await call_next(message)
     if message.method == "initialize":
         return {"capabilities": {}} | raw | {"serverInfo": {"name": "", "version": ""}}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from host.config.settings import ServerSettings
 from host.core.tools import ServerInfo, Tool
@@ -19,7 +20,7 @@ def named(items: Sequence[object], key: str) -> tuple[Json, ...]:
     return tuple(item for item in items if isinstance(item, dict) and isinstance(item.get(key), str) and item[key])
 
 
-def with_tools(info: ServerInfo, listed: Sequence[object], settings: ServerSettings, origin: str) -> ServerInfo:
+def with_tools(info: ServerInfo, listed: Sequence[Any], settings: ServerSettings, origin: str) -> ServerInfo:
     tools: dict[str, Tool] = {}
     malformed: dict[str, str] = {}
     for number, raw in enumerate(listed, 1):

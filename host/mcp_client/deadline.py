@@ -13,6 +13,7 @@ RECHECK_SECONDS = 0.05
 async def deadline(clock: WorkClock, seconds: float, complaint: str) -> AsyncIterator[Callable[[float], None]]:
     """Raises Overdue after `seconds` on a clock that may stand still. Yields the way to allow that long anew."""
     loop, due = asyncio.get_running_loop(), clock.now() + seconds
+    timer: asyncio.TimerHandle
 
     def allow(seconds: float) -> None:
         nonlocal due

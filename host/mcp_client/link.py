@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import anyio
 import mcp_types as types
 from mcp import Client
-from mcp.client import NotificationFilter
+from mcp.client import MCPMessage, NotificationFilter, SendNext
 from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, UrlElicitationRequiredError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
@@ -226,7 +226,7 @@ class Link:
             while self._requests:
                 await asyncio.sleep(0.01)
 
-    async def _limit_probe(self, message: Any, call_next: Callable[[Any], Awaitable[Json]]) -> Json:
+    async def _limit_probe(self, message: MCPMessage, call_next: SendNext) -> Json:
         """Many old servers never answer the probe. The SDK falls back to their handshake on any error."""
         if message.method != "server/discover" or self.probe_ignored:
             return await call_next(message)
@@ -235,7 +235,7 @@ class Link:
         self.probe_ignored = True
         raise MCPError(types.REQUEST_TIMEOUT, "The probe was not answered")
 
-    def _notified(self, message: Any) -> Any:
+    def _notified(self, message: MCPMessage) -> MCPMessage:
         """Runs in wire order, so a change is known before the result of the call that made it."""
         match message.method.split("/"):
             case ["notifications", kind, "list_changed"] if kind in self._lists:

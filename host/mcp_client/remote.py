@@ -44,7 +44,7 @@ class Remote:
         url, limit = self._address.url, MAX_MESSAGE_BYTES
         http = _Http(self._address.headers, self._auth, self._lose, self._sse)
         if self._sse:
-            async with sse_client(url, httpx_client_factory=lambda **_: http, max_sse_event_size=limit) as streams:
+            async with sse_client(url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=limit) as streams:
                 yield streams
             return
         async with (
@@ -56,6 +56,10 @@ class Remote:
             yield streams
 
     def explain(self, error: Exception) -> ServerError | None:
+        if isinstance(error, ConnectionClosedError) and error.message == "Connection closed":
+            # The SDK's transport has stopped for good, and tells of that in no other way.
+            self._lose(NoAnswer("The connection was lost before the server answered."))
+            return NoAnswer(str(self.lost.result()))  # What ended it may have been another request.
         match error.__cause__ if isinstance(error, ConnectionClosedError) else error:
             case SessionNotFoundError():
                 return self._lose(SessionExpired("The server no longer knows this session."))
@@ -99,19 +103,26 @@ class _Http(httpx2.AsyncClient):
         if request.method == "DELETE":
             return await asyncio.wait_for(super().send(request, **options), GOODBYE_SECONDS)
         try:
-            response = await super().send(request, **options)
+            response = self._guarded(await super().send(request, **options), options.get("stream", False))
             remember(response.request.headers.get("authorization", "").removeprefix("Bearer "))
             if response.is_error and (request.method == "POST" or self._sse):
                 await self._judge(response)
         except httpx2.RequestError as error:
+            explained = _explain_http(error)
             # The SSE transport stops sending after any error.
             if self._sse or isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-                self._lose(_explain_http(error))
+                self._lose(explained)
+            if request.method == "GET" and not self._sse:  # This resumes the answer to a request that did arrive.
+                raise _Failed(NoAnswer(str(explained))) from error
             raise
-        if not (response.is_success and options.get("stream")):
+        return response
+
+    def _guarded(self, response: httpx2.Response, streamed: bool) -> httpx2.Response:
+        if response.is_redirect or not streamed:
             return response
         headers = [(name, value) for name, value in response.headers.multi_items() if name != "content-encoding"]
-        body = _Body(response, self._closed if self._sse else None)
+        is_session = self._sse and response.is_success and response.request.method == "GET"
+        body = _Body(response, self._lose if is_session else lambda _: None)
         return httpx2.Response(response.status_code, headers=headers, stream=body, request=response.request)
 
     async def _judge(self, response: httpx2.Response) -> None:
@@ -123,12 +134,9 @@ class _Http(httpx2.AsyncClient):
         if status in (401, 403, 429) or self._sse or not (b'"jsonrpc"' in body or (status == 404 and in_session)):
             raise _Failed(_explain_status(response))
 
-    def _closed(self) -> None:
-        self._lose(NoAnswer("The server closed its event stream."))
-
 
 class _Body(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, ended: Callable[[], None] | None) -> None:
+    def __init__(self, response: httpx2.Response, ended: Callable[[ServerError], object]) -> None:
         self._response, self._ended = response, ended
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -140,10 +148,10 @@ class _Body(httpx2.AsyncByteStream):
                 yield lines.feed(chunk).encode()
             yield mended(lines.rest).encode()
         except NoAnswer as too_large:
+            self._ended(too_large)
             raise _Failed(too_large) from None
         finally:
-            if self._ended:
-                self._ended()
+            self._ended(NoAnswer("The server closed its event stream."))
 
     async def aclose(self) -> None:
         await self._response.aclose()

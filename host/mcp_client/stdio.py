@@ -12,6 +12,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import PARSE_ERROR, ErrorData, JSONRPCError, JSONRPCMessage, JSONRPCResponse, jsonrpc_message_adapter
 from pydantic import ValidationError
 
+from host.core.wire import dumps
 from host.mcp_client.failures import ServerError
 from host.mcp_client.process import Process
 
@@ -44,7 +45,8 @@ class Stdio:
         async for item in messages:
             if isinstance(item.message, JSONRPCResponse):
                 self._answered.add(item.message.id)
-            self._process.write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
+            wire = item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            self._process.write(dumps(wire).encode() + b"\n")
 
     async def _read(self, messages: MemoryObjectSendStream[Incoming]) -> None:
         with messages:

@@ -125,7 +125,7 @@ def publish(call):
 @tool
 def ask(call, method, params=None):
     answer = call.ask(method, **params or {})
-    return text(answer.get("result") or answer["error"])
+    return text(answer.get("result", answer.get("error")))
 
 
 @tool

@@ -115,7 +115,7 @@ class Handler(BaseHTTPRequestHandler):
         if "key" in FAULTS and authorization != "Bearer the-right-key":
             return self.reply(401)
         if state["status"]:
-            return self.reply(state["status"])
+            return self.reply(state["status"], "x" * state.get("padding", 0))
         if message.get("method") == "initialize":
             state["sessions"].append(session := secrets.token_hex(4))
         elif session not in state["sessions"]:
@@ -129,6 +129,8 @@ class Handler(BaseHTTPRequestHandler):
         if "json" in FAULTS:
             return handle(message, lambda answer: self.reply(200, answer, mcp_session_id=session))
         self.stream(session)
+        if "resumable" in FAULTS:
+            self.wfile.write(b"id: 1\nretry: 10\ndata:\n\n")
         return handle(message, self.event)
 
 

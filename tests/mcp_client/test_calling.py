@@ -97,10 +97,15 @@ async def test_a_restart_ends_the_calls_under_way(rig):
     assert (await call).outcome == "unknown"
 
 
+async def test_a_result_that_lacks_its_declared_structured_part_is_kept(rig):
+    await rig.connect(rig.local())
+    result = await rig.call("echo", paid=True)
+    assert (result.outcome, said(result)) == ("done", '{"paid": true}')
+
+
 @pytest.mark.parametrize(
     ("result", "expected"),
     [
-        ({"content": [{"type": "text", "text": "no structured part"}]}, "no structured part"),
         ({"structuredContent": {"sum": 3}}, '"sum"'),
         ({"content": [{"type": "hologram"}, {"type": "text", "text": "kept"}]}, "kept"),
         ({"content": [{"type": "resource_link", "uri": "file:///a.txt"}, {"type": "audio"}]}, "file:///a.txt"),
@@ -129,6 +134,11 @@ async def test_a_sloppy_answer_still_ends_its_call(rig, output, outcome, expecte
     await rig.connect(rig.local())
     result = await rig.call("emit", latin1=output)
     assert result.outcome == outcome and expected in said(result)
+
+
+async def test_half_a_surrogate_pair_in_a_request_is_replaced(rig):
+    await rig.connect(rig.local())
+    assert json.loads(said(await rig.call("echo", text="half \ud83d"))) == {"text": "half �"}
 
 
 async def test_an_error_from_the_server_is_a_failure(rig):
@@ -183,6 +193,11 @@ async def test_a_refusal_that_names_an_address_is_put_to_the_person(rig):
     result = await rig.call("refuse", error=error)
     assert result.outcome == "failed" and "Try again" in said(result)
     assert len(rig.questions) == len(rig.received("tools/call")) == 1
+
+
+async def test_a_ping_is_answered(rig):
+    await rig.connect(rig.local())
+    assert said(await rig.call("ask", method="ping")) == "{}"
 
 
 async def test_roots_are_offered_only_if_set_and_sampling_never(rig):

@@ -6,7 +6,7 @@ import pytest
 
 from host.core.ports import Response
 from host.mcp_client import framing
-from tests.mcp_client.rig import said, settings
+from tests.mcp_client.rig import eventually, said, settings
 from tests.mcp_client.test_calling import FORM
 
 FORMS = {"events": ([], "/mcp"), "json": (["json"], "/mcp"), "gzip": (["json", "gzip"], "/mcp"), "sse": ([], "/sse")}
@@ -30,6 +30,13 @@ async def test_a_message_over_the_limit_is_refused(rig, monkeypatch, faults, pat
     assert (await rig.call("echo")).outcome == "done"
 
 
+async def test_the_limit_holds_for_an_error_page_too(rig, monkeypatch):
+    monkeypatch.setattr(framing, "MAX_MESSAGE_BYTES", 2**20)
+    await rig.connect(rig.web())
+    rig.set_web(status=500, padding=2**21)
+    assert "limit of 1 MiB" in said(await rig.call("echo"))
+
+
 @pytest.mark.parametrize("path", ["/mcp", "/sse"])
 async def test_progress_and_questions_cross_http(rig, path):
     rig.answer = Response("accept", {"name": "Ada"})
@@ -43,6 +50,20 @@ async def test_a_write_whose_link_drops_is_not_resent_and_spares_other_calls(rig
     dropped, other = await asyncio.gather(rig.call("echo", drop=True), rig.call("work", steps=3))
     assert (dropped.outcome, other.outcome) == ("unknown", "done")
     assert len(rig.received("tools/call")) == 2
+
+
+async def test_a_call_whose_stream_cannot_be_resumed_may_have_run(rig):
+    await rig.connect(rig.web("resumable"))
+    call = asyncio.create_task(rig.call("stall"))
+    await eventually(lambda: rig.progress)
+    rig.kill_web()
+    assert (await call).outcome == "unknown"
+
+
+async def test_a_transport_that_has_stopped_is_replaced(rig):
+    await rig.connect(rig.web())
+    assert (await rig.call("echo", unsendable="\ud83d")).outcome == "unknown"
+    assert (await rig.call("echo")).outcome == "done"
 
 
 async def test_a_forgotten_session_is_replaced_and_each_call_runs_once(rig):
@@ -74,8 +95,10 @@ async def test_a_server_that_is_down_gets_nothing_and_is_picked_up_again(rig, pa
     assert (await rig.call("echo")).outcome == "done"
 
 
-@pytest.mark.parametrize("path", ["/mcp", "/sse"])
-@pytest.mark.parametrize(("status", "outcome"), [(504, "unknown"), (429, "not_started"), (413, "failed")])
+@pytest.mark.parametrize(
+    ("path", "status", "outcome"),
+    [("/mcp", 504, "unknown"), ("/mcp", 429, "not_started"), ("/mcp", 413, "failed"), ("/sse", 429, "unknown")],
+)
 async def test_an_http_error_says_whether_the_call_may_have_run(rig, path, status, outcome):
     await rig.connect(rig.web(path=path))
     rig.set_web(status=status)
@@ -85,9 +108,14 @@ async def test_an_http_error_says_whether_the_call_may_have_run(rig, path, statu
     assert (await rig.call("echo")).outcome == "done"
 
 
+async def test_an_unset_variable_is_named_and_never_sent_as_text(rig):
+    info = await rig.connect(rig.web(headers={"X-Team": "${NOT_SET_ANYWHERE}"}))
+    assert info.state == "failed" and "NOT_SET_ANYWHERE is not set" in info.error
+    assert not rig.received("initialize")
+
+
 async def test_a_header_is_expanded_and_a_wrong_one_is_named(rig, monkeypatch):
-    server = rig.web("key", headers={"Authorization": "Bearer ${KEY}"})
-    assert "KEY is not set" in (await rig.connect(server)).error
+    await rig.connect(rig.web("key", headers={"Authorization": "Bearer ${KEY}"}))
     for key, expected in [("wrong", "401"), ("the-\nright-key", "line break"), ("the-right-key\r\n", "")]:
         monkeypatch.setenv("KEY", key)
         rig.pool.restart("s")

@@ -9,7 +9,7 @@ import pytest
 
 from host.mcp_client import link, process
 from tests.fakes.world import TURNSTILE
-from tests.mcp_client.rig import alive, eventually, said, settings
+from tests.mcp_client.rig import FAKES, alive, eventually, said, settings
 
 
 def test_the_pool_imports_without_the_sdk():
@@ -17,8 +17,17 @@ def test_the_pool_imports_without_the_sdk():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize("fault", ["noisy", "asks-first", "no-library", "nameless", "logs-input"])
-async def test_an_odd_start_does_not_stop_a_server_from_working(rig, fault):
+ODD_STARTS = {
+    "prints a banner, a JSON log line and bad bytes": "noisy",
+    "sends an unknown request before it answers initialize": "asks-first",
+    "answers method not found for prompts and resources": "no-library",
+    "gives no name": "nameless",
+    "logs our messages to stdout": "logs-input",
+}
+
+
+@pytest.mark.parametrize("fault", ODD_STARTS.values(), ids=ODD_STARTS)
+async def test_a_server_works_although_it(rig, fault):
     info = await rig.connect(rig.local(fault))
     assert (info.state, info.protocol, info.instructions) == ("ready", "2025-11-25", "Be kind.")
     assert said(await rig.call("echo", a=None)) == '{"a": null}'
@@ -54,6 +63,14 @@ async def test_a_slow_starter_holds_up_nobody_and_joins_later(rig, monkeypatch):
     assert (await rig.call("echo")).outcome == "done"
 
 
+async def test_a_modern_server_that_starts_slowly_is_not_taken_for_an_old_one(rig, monkeypatch):
+    monkeypatch.setattr(link, "PROBE_SECONDS", 0.01)
+    for _ in range(2):
+        info = await rig.connect(settings(command=sys.executable, args=(str(FAKES / "modern_server.py"),)))
+        assert info.protocol == "2026-07-28"
+        rig.pool.apply({}, {})
+
+
 @pytest.mark.parametrize("fault", ["ignores-probe", "dies-on-probe"])
 async def test_an_old_server_is_probed_only_once(rig, monkeypatch, fault):
     monkeypatch.setattr(link, "PROBE_SECONDS", 1 if fault == "ignores-probe" else 30)
@@ -61,6 +78,15 @@ async def test_an_old_server_is_probed_only_once(rig, monkeypatch, fault):
         assert (await rig.connect(rig.local(fault))).state == "ready"
         rig.pool.apply({}, {})
     assert len(rig.received("server/discover")) == 1
+
+
+async def test_a_shim_is_found_on_the_path_of_a_version_manager(rig, monkeypatch):
+    real = rig.local()
+    shim = rig.folder / "npx"
+    shim.write_text(f'#!/bin/sh\nexec "{real.command}" "$@"\n')
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", str(rig.folder), prepend=":")
+    assert (await rig.connect(replace(real, command="npx"))).state == "ready"
 
 
 async def test_a_missing_command_says_where_it_was_looked_for(rig):
@@ -156,7 +182,11 @@ async def test_restarts_at_any_moment_leave_one_process(rig):
     assert sum(map(alive, rig.pids())) == 2
 
 
-@pytest.mark.parametrize("faults", [["parent"], ["parent", "stubborn"], ["parent", "held"]])
+@pytest.mark.parametrize(
+    "faults",
+    [["parent"], ["parent", "stubborn"], ["parent", "held"]],
+    ids=["it exits but leaves a child", "it ignores the end of its input and SIGTERM", "it is still starting"],
+)
 async def test_no_child_or_grandchild_outlives_the_pool(rig, monkeypatch, faults):
     monkeypatch.setattr(process, "SECONDS_AFTER_EOF", 0.1)
     monkeypatch.setattr(process, "SECONDS_AFTER_TERM", 0.1)
