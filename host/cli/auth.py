@@ -8,7 +8,7 @@ from getpass import getpass
 from typing import Any
 
 from host.cli.flags import settings_for
-from host.config import secrets
+from host.config import secrets, vault
 from host.core import background
 from host.core.errors import TurnstileError, UsageError
 from host.render.safe import one_line
@@ -57,18 +57,19 @@ async def key_source(base_url: str | None) -> str:
     """Raises if there is no key."""
     if variable := secrets.credential_variable():
         return variable
-    advice = "Run `turnstile auth login`, or export ANTHROPIC_API_KEY."
+    finding, advice = "There is no key", "Run `turnstile auth login`, or export ANTHROPIC_API_KEY."
     try:
         if await secrets.stored_api_key(base_url):
             return "the keyring"
     except secrets.NoKeyring as error:
+        finding = finding if isinstance(error, vault.KeyringMissing) else "No key can be read"
         advice = f"{error} You can export ANTHROPIC_API_KEY."
     await background.load("host.claude.api")
     from host.claude.api import Api
 
     if Api(None, secrets.ANTHROPIC).has_credentials:
         return "the active profile of Anthropic's SDK"
-    raise NoKey(f"There is no key for {secrets.endpoint(base_url)}. {advice}")
+    raise NoKey(f"{finding} for {secrets.endpoint(base_url)}. {advice}")
 
 
 def secret(args: Namespace) -> Remainder:

@@ -52,3 +52,9 @@ def test_a_job_on_an_endpoint_that_needs_no_key_runs_whatever_the_keyring_does(c
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     api.will("Done.")
     assert cli("-p", "Go")[:2] == (0, "Done.\n")
+
+
+def test_status_tells_a_locked_keyring_from_a_missing_key(cli, monkeypatch):
+    assert "There is no key" in cli("auth", "status").err
+    keyrings.use(monkeypatch, keyrings.LockedKeyring)
+    assert "No key can be read for https://api.anthropic.com. The keyring is locked." in cli("auth", "status").err
