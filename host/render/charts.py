@@ -11,7 +11,7 @@ from host.core.spend import Spend
 from host.core.wire import prompt_tokens
 from host.render.figures import count, dollars
 from host.render.grid import Align, Rows, plain_cell, plain_width, widest
-from host.render.lines import BOLD, FAINT, MUTED, PRIMARY, Drawn, Line, Part, PartsView, clip, plain
+from host.render.lines import BOLD, FAINT, MUTED, PLAIN, PRIMARY, Drawn, Line, Part, PartsView, clip, plain
 from host.render.waterfall import waterfall
 
 __all__ = ["context_chart", "cost_table", "waterfall"]
@@ -24,11 +24,11 @@ def context_chart(parts: dict[str, int], window: int | None) -> PartsView:
     used = sum(parts.values())
     if not used:
         return PartsView(plain("The context is empty.", MUTED))
-    column = min(WIDEST_LABEL, max(map(cell_len, [*parts, "window"])))
+    column = min(WIDEST_LABEL, max(map(cell_len, [*parts, "window used"])))
     title = f"Context: about {count(used)} tokens" + (f" of {count(window)}" if window else "")
     chart = plain(title, BOLD)
     if window:
-        chart += [Drawn("window", partial(_bar, "window", column, used, window, Style.null())), *plain("")]
+        chart += [Drawn("window used", partial(_bar, "window used", column, used, window, PLAIN)), *plain("")]
     chart += [Drawn(name, partial(_bar, name, column, size, used, PRIMARY)) for name, size in parts.items()]
     return PartsView(chart)
 

@@ -13,6 +13,7 @@ from rich.style import Style
 from host.render.lines import (
     ACCENT,
     BOLD,
+    CODE_EDGE,
     ERROR,
     ITALIC,
     MUTED,
@@ -66,8 +67,7 @@ class Code:
 
     def lines(self, width: int) -> list[Line]:
         width -= self.indent
-        edge = spaces(1, SHADED)
-        lines = [[edge, *line] for line in wrap(self._spans(), width - 2, words=False)]
+        lines = [[CODE_EDGE, *line] for line in wrap(self._spans(), width - 2, words=False)]
         lines = [[*line, spaces(width - length(line), SHADED)] for line in lines]
         if self.first and (label := clip(self.language, width - 2)):
             lines.insert(0, [spaces(width - cell_len(label) - 1, SHADED), Segment(f"{label} ", MUTED + SHADED)])

@@ -3,7 +3,7 @@
 Colours are the terminal's named ones, each with one meaning, so that a theme can replace them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -26,6 +26,7 @@ SUCCESS = Style(color="green")
 WARNING = Style(color="yellow")
 ERROR = Style(color="red")
 SHADED = Style(bgcolor="bright_black")
+CODE_EDGE = Segment(" ", SHADED)
 
 EXCERPT = 4000
 NEVER_FIRST = "、。」』\uff0c\uff01\uff1f\uff1a\uff1b\uff09"
@@ -33,7 +34,7 @@ NEVER_FIRST = "、。」』\uff0c\uff01\uff1f\uff1a\uff1b\uff09"
 Line = list[Segment]
 
 
-class Part(Protocol):
+class Part(Hashable, Protocol):
     """A stretch of a document that is quick to lay out alone. Equal parts give equal lines."""
 
     @property

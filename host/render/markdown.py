@@ -172,7 +172,7 @@ class _Cutter:
             if at - start == ROWS_A_PART:
                 break
             at, size = at + 1, size + len(self._lines[at])
-        rows = tuple((*_cells(line), *[""] * count)[:count] for line in self._lines[start:at])
+        rows = tuple(_fitted(_cells(line), count) for line in self._lines[start:at])
         widths = widest([columns.header, *rows], cell_width)
         part = _MeasuredRows(*columns, widths, rows, cell_spans, first, not more, own_widths=widths)
         return [part], Place(at, columns) if more else Place(at, gap=True)
@@ -199,6 +199,11 @@ def _cells(line: str) -> Cells:
     if len(cells) > 1 and not cells[-1]:
         cells.pop()
     return tuple([cell.strip().replace("\\|", "|") for cell in cells])
+
+
+def _fitted(cells: Cells, count: int) -> Cells:
+    """Markdown would drop surplus cells; here they join the last one."""
+    return (*cells[: count - 1], " | ".join(cells[count - 1 :]), *[""] * count)[:count]
 
 
 def _can_cut_code(lines: list[str], following: str) -> bool:

@@ -66,7 +66,8 @@ def text_parts(text: str) -> list[Part]:
         return plain(text)
     if len(text) <= LONGEST_PARSED:
         with suppress(ValueError, RecursionError, TooLarge):
-            return list(_Tree().parts(json.loads(text, parse_float=Number, parse_int=Number), [], 0))
+            value = json.loads(text, parse_float=Number, parse_int=Number, object_pairs_hook=_without_repeats)
+            return list(_Tree().parts(value, [], 0))
     return plain(text, records=True)
 
 
@@ -151,6 +152,12 @@ class _Tree:
         self._left -= values
         if self._left < 0:
             raise TooLarge
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("A tree would hide all but one value of a repeated key.")
+    return fields
 
 
 def _is_leaf(value: object) -> bool:

@@ -52,7 +52,7 @@ class Bar:
         room = max(1, width - label - TIME - COST - 1)
         cells = [Segment(" ")] * room
         for kind, start, end in self.stretches:
-            first = min(room - 1, int(room * (start - self.start) / self.seconds))
+            first = min(room - 1, round(room * (start - self.start) / self.seconds))
             last = min(room, max(first + 1, round(room * (end - self.start) / self.seconds)))
             cells[first:last] = [KINDS[kind]] * (last - first)
         name = set_cell_size(" " * self.indent + clip(self.text, label - self.indent), label + 1)
@@ -69,16 +69,16 @@ def waterfall(events: Iterable[Event]) -> PartsView:
             runs.append(record)
         else:
             steps[record.run].append(record)
-    parts = [part for run in runs for part in (*plain(""), *_run(run, steps[run.run]))]
+    parts = [part for run in runs for part in (*plain(""), *_run(run, steps[run.run], numbered=len(runs) > 1))]
     return PartsView(parts[1:] or plain("Nothing has run yet.", MUTED))
 
 
-def _run(run: RunRecord, steps: list[Step]) -> Iterator[Part]:
+def _run(run: RunRecord, steps: list[Step], *, numbered: bool) -> Iterator[Part]:
     stretches = [stretch for step in steps for stretch in _stretches(step)]
     start = min([run.start, *(start for _, start, _ in stretches)])
     seconds = max([run.start + run.seconds, *(end for _, _, end in stretches)]) - start
     facts = f"  {run.status} · {duration(seconds)} · {'cost ' * (run.cost is None)}{dollars(run.cost)}"
-    title = f"Run {run.run}: {run.prompt[:400]}" if run.prompt else f"Run {run.run}"
+    title = (f"Run {run.run}" if numbered else "Run") + (f": {run.prompt[:400]}" if run.prompt else "")
     yield Drawn(title + facts, lambda width: [_title(title, facts, width)])
 
     nested: dict[str | None, list[Step]] = defaultdict(list)
@@ -89,7 +89,8 @@ def _run(run: RunRecord, steps: list[Step]) -> Iterator[Part]:
 
     legend: Line = []
     for kind, mark in KINDS.items():
-        legend += [mark, Segment(f" {kind} {duration(_covered(s for s in stretches if s[0] == kind))}   ", MUTED)]
+        if spent := _covered(stretch for stretch in stretches if stretch[0] == kind):
+            legend += [mark, Segment(f" {kind} {duration(spent)}   ", MUTED)]
     yield Drawn(" ".join(KINDS), lambda width: wrap(legend, width))
 
 

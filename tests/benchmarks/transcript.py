@@ -1,6 +1,7 @@
-"""Times the transcript, in CPU time: `python -m tests.benchmarks.transcript [chat] [stalls] [history] [large]`.
+"""Times the transcript: `python -m tests.benchmarks.transcript [chat] [frames] [history] [large]`.
 
-`chat` runs the real command in a pseudo-terminal, so it needs Linux or macOS.
+`chat` runs the real command in a pseudo-terminal, so it needs Linux or macOS, and its latencies are wall time.
+The others time the widget alone, in CPU time. Each job runs at the usual size and at ten times that.
 """
 
 import asyncio
@@ -8,11 +9,12 @@ import gc
 import json
 import os
 import select
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -22,7 +24,8 @@ from host.core.events import TextStreamed
 from host.ui.transcript.widget import WARM_MODULES
 from tests.fakes.api import FakeAPI, Reply, text
 from tests.fakes.world import TURNSTILE, Home
-from tests.ui.transcript.samples import Reader, call, exchanges, reply
+from tests.ui.transcript import samples
+from tests.ui.transcript.samples import call, exchanges, reply
 
 COLUMNS, ROWS = 120, 40
 SECTION = (
@@ -31,74 +34,94 @@ SECTION = (
     "| month | net |\n|---|---|\n| May | {0} |\n\n"
 )
 FUNCTION = 'def ratio_{0}(income, payments):\n    """Cover in period {0}."""\n    return income / payments  # {0}\n\n'
-ANSWERS = {
-    "40 KB mixed": "".join(map(SECTION.format, range(170))),
-    "100 KB fence": "```python\n" + "".join(map(FUNCTION.format, range(1000))) + "```",
-    "100 KB table": "| id | name | net |\n|--|--|--:|\n"
-    + "".join(f"| {n} | **Bakery** no. {n} | {n**2} |\n" for n in range(2600)),
-    "100 KB list": "".join(f"- item {n} has *some* words in it\n" for n in range(3000)),
-    "100 KB paragraph": "The **cash flow** covers it. " * 3500,
+SHAPES = {
+    "mixed": ("", SECTION),
+    "code": ("```python\n", FUNCTION),
+    "table": ("| id | name | net |\n|--|--|--:|\n", "| {0} | **Bakery** no. {0} | {0}00 |\n"),
+    "list": ("", "- item {0} has *some* words in it\n"),
+    "one line": ("", "The **cash flow** of {0} covers it. "),
 }
+KEYS = "абвгдежзийклмнопрстуфхцчшщ"
+"""Each shows on screen for the first time when it is typed."""
+
+
+def answer(shape, kilobytes):
+    start, piece = SHAPES[shape]
+    return start + "".join(map(piece.format, range(1000 * kilobytes // len(piece))))
 
 
 def report(name, **figures):
-    print(f"{name:28}", "  ".join(f"{key.replace('_', ' ')} {value:.3g}" for key, value in figures.items()), flush=True)
+    shown = (f"{key.replace('_', ' ')} {float(f'{value:.3g}'):g}" for key, value in figures.items())
+    print(f"{name:26}", "  ".join(shown), flush=True)
 
 
-async def chat():
+class Terminal:
+    def __init__(self, descriptor, process):
+        self._descriptor, self._process = descriptor, psutil.Process(process.pid)
+
+    def cpu(self):
+        return sum(self._process.cpu_times()[:2])
+
+    def idle(self, seconds):
+        """The CPU time that so many seconds take."""
+        before, deadline = self.cpu(), time.monotonic() + seconds
+        while select.select([self._descriptor], [], [], max(0, deadline - time.monotonic()))[0]:
+            os.read(self._descriptor, 1 << 16)
+        return self.cpu() - before
+
+    def type(self, keys, until):
+        """Milliseconds until those words are drawn."""
+        start, seen = time.monotonic(), b""
+        os.write(self._descriptor, keys.encode())
+        while until.encode() not in seen:
+            assert select.select([self._descriptor], [], [], 60)[0], f"{until} never showed"
+            seen = seen[-20:] + os.read(self._descriptor, 1 << 16)
+        return 1000 * (time.monotonic() - start)
+
+
+@contextmanager
+def chatting(api):
     import pty
     import termios
 
-    answer = ANSWERS["40 KB mixed"] + "LASTWORD"
-    api = FakeAPI(lambda _: Reply([text(answer)], delta_chars=16, delta_seconds=0.004))
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
-
-    def read(seconds, until=None):
-        deadline, seen = time.monotonic() + seconds, b""
-        while select.select([ours], [], [], max(0, deadline - time.monotonic()))[0]:
-            if until and until in (seen := seen[-20:] + os.read(ours, 1 << 16)):
-                return
-            if not until:
-                os.read(ours, 1 << 16)
-        assert not until, f"{until} never showed"
-
     with tempfile.TemporaryDirectory() as folder:
         Home(Path(folder))
         env = {"TURNSTILE_HOME": folder, "HOME": folder, "ANTHROPIC_BASE_URL": api.url, "TERM": "xterm-256color"}
         env |= {"ANTHROPIC_API_KEY": "sk-ant-dummy", "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
-        child = subprocess.Popen([TURNSTILE], stdin=theirs, stdout=theirs, stderr=theirs, env=env, cwd=folder)
-        try:
+        with subprocess.Popen([TURNSTILE], stdin=theirs, stdout=theirs, stderr=theirs, env=env, cwd=folder) as child:
+            terminal = Terminal(ours, child)
+            try:
+                while terminal.idle(2) > 0.05:  # The SDKs are loading.
+                    pass
+                yield terminal
+            finally:
+                child.terminate()
+                terminal.idle(1)
 
-            def cpu():
-                return sum(psutil.Process(child.pid).cpu_times()[:2])
 
-            busy = -1.0
-            while cpu() - busy > 0.05:  # Until the SDKs have loaded.
-                busy = cpu()
-                read(2)
-            os.write(ours, b"go")
-            read(0.5)
-            before = cpu()
-            os.write(ours, b"\r")
-            read(120, b"LASTWORD")
-            shown, spent = time.monotonic(), cpu() - before
-            read(1)
-            before = cpu()
-            read(3)
-            lag = 1000 * (shown - api.exchanges[-1].answered)
-            report("40 KB at 250 deltas/s", CPU_s=spent, last_delta_ms=lag, idle_CPU_s=cpu() - before)
-        finally:
-            child.terminate()
-            read(1)
-            child.wait()
-            api.close()
+async def chat():
+    for kilobytes in (40, 400):
+        streamed = Reply([text(answer("mixed", kilobytes) + "LASTWORD")], delta_chars=16, delta_seconds=0.004)
+        with closing(FakeAPI(lambda _, streamed=streamed: streamed)) as api, chatting(api) as terminal:
+            terminal.type("zq", until="zq")
+            before = terminal.cpu()
+            terminal.type("\r", until="LASTWORD")
+            shown, figures = time.monotonic(), {"CPU_s": terminal.cpu() - before}
+            terminal.idle(1)
+            figures |= {"last_delta_ms": 1000 * (shown - api.exchanges[-1].answered), "idle_CPU_s": terminal.idle(3)}
+            terminal.type("again\r", until="again")
+            keys = []
+            for key in KEYS:
+                terminal.idle(0.23)
+                keys.append(terminal.type(key, until=key))
+            report(f"{kilobytes} KB, 250 deltas/s", **figures, key_ms=statistics.median(keys), worst_key_ms=max(keys))
 
 
 @asynccontextmanager
 async def reading(stored=None):
-    app = Reader(stored=stored)
-    async with app.run_test(size=(COLUMNS, ROWS)) as pilot:
+    async with samples.reading(stored=stored, size=(COLUMNS, ROWS)) as (app, pilot):
         await background.load(*WARM_MODULES)
 
         def timed(action, *arguments):
@@ -111,21 +134,32 @@ async def reading(stored=None):
         yield app.transcript, pilot, timed
 
 
-async def stalls():
+async def frames():
+    """What a key may have to wait for while an answer streams, 25 deltas to the frame."""
+
+    def stream(piece):
+        for at in range(0, len(piece), 16):
+            transcript.show(TextStreamed(piece[at : at + 16], 0))
+
     async with reading() as (transcript, _, timed):
-        for name, answer in ANSWERS.items():
+        for shape, kilobytes in ((shape, kilobytes) for shape in SHAPES for kilobytes in (40, 400)):
+            whole = answer(shape, kilobytes)
             transcript.load([])
-            frames = [
-                timed(transcript.show, TextStreamed(answer[at : at + 400], 0)) for at in range(0, len(answer), 400)
-            ]
-            frames.append(timed(transcript.show, reply(answer)))
-            opened = timed(transcript.load, [reply(answer)])
-            report(name, mean_frame_ms=sum(frames) / len(frames), worst_frame_ms=max(frames), open_ms=opened)
+            times = [timed(stream, whole[at : at + 400]) for at in range(0, len(whole), 400)]
+            times.append(timed(transcript.show, reply(whole)))
+            opened = timed(transcript.load, [reply(whole)])
+            report(f"{kilobytes} KB, {shape}", frame_ms=statistics.mean(times), worst_ms=max(times), open_ms=opened)
 
 
 async def history():
+    """Of every four messages, two are a prompt and its answer, and two a call and its result."""
+    result = {"business": "Café Example", "months": [{"month": n, "net": 100 * n} for n in range(12)]}
     for messages in (10, 10, 5000, 50_000):
-        events = exchanges(messages // 2)
+        talk = exchanges(-(-messages // 4))
+        rounds = (
+            [talk[n], *call(str(n), "bank.lookup", {"key": n}, result), talk[n + 1]] for n in range(len(talk))[::2]
+        )
+        events = [event for happenings in rounds for event in happenings]
         gc.freeze()
         async with reading() as (transcript, pilot, timed):
             figures = {"open_ms": timed(transcript.load, events), "scroll_ms": timed(transcript.page_up)}
@@ -137,21 +171,25 @@ async def history():
 
 
 async def large():
-    records = json.dumps([{"id": n, "name": f"Bakery {n}", "net": n * 1.5} for n in range(900_000)])
-    for name, arguments, result in (
-        ("50 MB of lines", {}, "A line of a very long log file, and one of many.\n" * 1_000_000 + "needle"),
-        ("50 MB of JSON", {}, records[:-1] + ', "needle"]'),
-        ("1 MB of input", {"text": "word " * 200_000 + "needle"}, "ok"),
+    line, record = "A line of a very long log file, and one of many..\n", json.dumps({"id": 1, "name": "Bakery" * 4})
+    for name, megabytes, make in (
+        ("input", 1, lambda size: ({"text": "word " * (size // 5) + "needle"}, "ok")),
+        ("result, lines", 50, lambda size: ({}, line * (size // len(line)) + "needle")),
+        ("result, JSON", 50, lambda size: ({}, "[" + f"{record}, " * (size // len(record)) + '"needle"]')),
     ):
-        async with reading({"c": result}) as (transcript, _, timed):
-            opened = timed(transcript.load, call("c", "bank.lookup", arguments, "preview", stored=True))
-            transcript.action_first()
-            figures = {"unfold_ms": timed(transcript.action_fold), "end_ms": timed(transcript.follow)}
-            transcript.action_first()
-            report(name, open_ms=opened, **figures, search_ms=timed(transcript.search, "needle"))
+        for size in (megabytes, 10 * megabytes):
+            arguments, result = make(size * 1_000_000)
+            async with reading({"c": result}) as (transcript, _, timed):
+                opened = timed(transcript.load, call("c", "bank.lookup", arguments, "preview", stored=True))
+                transcript.action_first()
+                figures = {"unfold_ms": timed(transcript.action_fold), "end_ms": timed(transcript.follow)}
+                transcript.action_first()
+                transcript.action_fold()
+                figures["search_ms"] = timed(transcript.search, "need")
+                report(f"{size} MB {name}", open_ms=opened, **figures, next_key_ms=timed(transcript.search, "needl"))
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (chat, stalls, history, large)}
+    jobs = {job.__name__: job for job in (chat, frames, history, large)}
     for name in sys.argv[1:] or jobs:
         asyncio.run(jobs[name]())

@@ -30,7 +30,7 @@ RUN = [
 
 def test_the_waterfall_splits_time_by_kind_and_cost_by_turn():
     title, first, call, second, legend = printed(waterfall(RUN), 100)
-    assert title.startswith("Run 1: Pay ␛[2J them") and title.endswith("answered · 10.0 s · $0.52")
+    assert title.startswith("Run: Pay ␛[2J them") and title.endswith("answered · 10.0 s · $0.52")
     assert first.endswith("$0.02") and call.endswith("failed") and second.endswith("$0.50")
     assert first.rindex("█") < call.index("┄") < call.index("▒") < second.index("█")
     assert legend == "█ model 4.0 s   ▒ tools 1.0 s   ┄ waiting for you 5.0 s"

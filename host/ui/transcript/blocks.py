@@ -39,6 +39,7 @@ INDENT = [spaces(2)]
 UNDER_ROW = [Segment("  │ ", FAINT)]
 SPINNER, SPIN_SECONDS = "⠋⠙⠸⠴⠦⠇", 0.2
 PROMPT_LINES, PROMPT_CHARACTERS = 6, 600
+NO_STATE, USUAL_STATE = Segment(""), 34
 
 
 class Block:
@@ -215,20 +216,22 @@ class Row(Block):
     def handles_click(self, part: int) -> bool:
         return self.foldable and not (part and self.unfolded)
 
-    def head(self, sign: Segment, name: Segment, detail: str = "", state: Segment | None = None) -> Part:
-        state = state or Segment("")
-        return Drawn(f"{name.text} {detail} {state.text}", partial(self._head, sign, name, detail, state))
+    def head(self, sign: Segment, name: Segment, detail: str = "", state: Segment = NO_STATE, took: str = "") -> Part:
+        return Drawn(f"{name.text} {detail} {state.text}", partial(self._head, sign, name, detail, state, took))
 
-    def _head(self, sign: Segment, name: Segment, detail: str, state: Segment, width: int) -> list[Line]:
-        """The detail gives way first, then the state, and the name last."""
+    def _head(self, sign: Segment, name: Segment, detail: str, state: Segment, took: str, width: int) -> list[Line]:
+        """A long state gives way first, then the detail, and the name last."""
         room = width - 4
-        title = clip(name.text, max(room - min(cell_len(state.text), 20) - 2, room // 2))
+        title = clip(name.text, max(room - min(cell_len(state.text[:20] + took), 20) - 2, room // 2))
         room -= cell_len(title)
-        ending = clip(state.text, min(room - 2, max(room // 2, 44)))
+        padding = max(0, self.name_width - cell_len(title))
+        allowed = min(room - 2, max(USUAL_STATE, room - padding - cell_len(detail) - 4))
+        took = took if allowed > len(took) + 12 else ""
+        ending = joined(clip(state.text, allowed - len(took) - 3 * bool(took)), took)
         room -= cell_len(ending)
         line = [sign, Segment(f" {title}", name.style)]
         if room >= 10 and detail:
-            padding = max(0, min(self.name_width - cell_len(title), room - 14))
+            padding = max(0, min(padding, room - 14))
             line += [spaces(padding + 2), Segment(clip(detail, room - padding - 4), MUTED)]
         arrow = " " if not self.foldable else "▾" if self.unfolded else "▸"
         gap = spaces(width - length(line) - cell_len(ending) - 2)
@@ -255,6 +258,10 @@ class Aside(Row):
         if self.unfolded and self.foldable:
             return [self.head(sign, Segment(self.title, MUTED + ITALIC)), *plain(self.text.strip(), MUTED)]
         return [self.head(sign, Segment(self.title, MUTED + ITALIC), self.text[:1000])]
+
+
+def joined(*words: str) -> str:
+    return " · ".join(filter(None, words))
 
 
 def spinner() -> str:

@@ -1,6 +1,7 @@
 """The row of a tool call."""
 
 import json
+import re
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -28,7 +29,7 @@ from host.render.lines import (
     plain,
 )
 from host.render.values import LONGEST_PARSED, glimpse, result_parts, value_parts
-from host.ui.transcript.blocks import Row, spinner
+from host.ui.transcript.blocks import Row, joined, spinner
 
 FullResult = Callable[[str], str | None]
 OUTCOMES = {
@@ -39,6 +40,7 @@ OUTCOMES = {
     "unknown": ("?", "outcome unknown", WARNING + BOLD),
 }
 BAR, WIDEST_ALIGNED = 20, 32
+ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 
 
 class Call(Row):
@@ -75,7 +77,7 @@ class Call(Row):
 
     @property
     def arguments(self) -> Json:
-        edited = self.decision and self.decision.edited
+        edited = self.decision.edited if self.decision else None
         return self._proposal.arguments if edited is None else edited
 
     @property
@@ -86,9 +88,10 @@ class Call(Row):
     @property
     def searchable(self) -> str:
         result = text_of(self._result())
-        if "\\u" in result[:LONGEST_PARSED] and len(result) <= LONGEST_PARSED:
-            result = " ".join(part.text for part in result_parts(self._result()))
-        decided = f"{self.decision.reason} {dumps(self.decision.edited)}" if self.decision else ""
+        if len(result) <= LONGEST_PARSED and "\\u" in result:  # JSON's escapes are shown decoded.
+            result += ESCAPES.sub(lambda match: json.loads(f'"{match[0]}"'), result)
+        decision = self.decision
+        decided = f"{decision.reason} {dumps(decision.edited) if decision.edited else ''}" if decision else ""
         return f"{self.name} {dumps(self._proposal.arguments)} {self._state()[1]} {decided} {result}"
 
     @cached_property
@@ -99,7 +102,7 @@ class Call(Row):
         sign, words, style = self._state()
         calm = style in (SUCCESS, PRIMARY, MUTED)
         state = Segment(words, MUTED if calm else style)
-        head = self.head(Segment(sign, style), Segment(self.name, PLAIN), glimpse(self.arguments), state)
+        head = self.head(Segment(sign, style), Segment(self.name, PLAIN), glimpse(self.arguments), state, self._took())
         if not self.unfolded:
             self._body = None  # It may hold a very large result.
             return [head, *self._remark(), *self.pictures]
@@ -110,19 +113,21 @@ class Call(Row):
         decision, finish = self.decision, self.finish
         if finish and finish.outcome == "denied" and decision:
             return "⊘", f"denied by {decision.who}", WARNING
-        if finish:
-            sign, outcome, style = OUTCOMES[finish.outcome]
-            took = duration(finish.seconds) if finish.seconds else ""
-            return sign, _joined(outcome, self._permission() if self._start or not outcome else "", took), style
-        if self._start and self.live:
-            elapsed = int(time.time() - self._start.at)
-            running = "running" if elapsed < 1 else f"{elapsed} s" if elapsed < 60 else duration(elapsed)
-            return spinner(), _joined(self._permission(), running), PRIMARY
+        if finish or (self._start and not (self.live or self.paused)):
+            sign, outcome, style = OUTCOMES[finish.outcome if finish else "unknown"]
+            return sign, joined(outcome, self._permission() if self._start or not outcome else ""), style
         if self._start:
-            return ("●", _joined(self._permission(), "running"), PRIMARY) if self.paused else OUTCOMES["unknown"]
+            return spinner() if self.live else "●", self._permission(), PRIMARY
         if self._waiting:
             return "◆", "waiting for approval", WARNING
-        return "○", _joined(self._permission(), "not started"), MUTED
+        return "○", joined("not started", self._permission()), MUTED
+
+    def _took(self) -> str:
+        if self.finish:
+            return duration(self.finish.seconds) if self.finish.seconds else ""
+        if self._start and self.live and (elapsed := int(time.time() - self._start.at)) > 0:
+            return f"{elapsed} s" if elapsed < 60 else duration(elapsed)
+        return "running" if self.live or self.paused else ""
 
     def _permission(self) -> str:
         match self.decision:
@@ -131,7 +136,7 @@ class Call(Row):
             case CallDecided(allowed=True, by="direct", who=who):
                 return f"run by {who}"
             case CallDecided(allowed=True, who=who):
-                return clip(who, 26)
+                return who
         return ""
 
     def _remark(self) -> list[Part]:
@@ -171,10 +176,6 @@ class Call(Row):
         return self.finish.content
 
 
-def _joined(*words: str) -> str:
-    return " · ".join(filter(None, words))
-
-
 def _title(text: str) -> list[Part]:
     return [*plain(""), *plain(text, BOLD)]
 
@@ -184,4 +185,4 @@ def _progress_line(progress: CallProgressed, width: int) -> Line:
     if progress.total and width > 2 * BAR and 0 <= (share := progress.done / progress.total) <= 1:
         filled = round(BAR * share)
         line, words = [Segment("━" * filled, PRIMARY), Segment("─" * (BAR - filled) + " ", FAINT)], f"{share:.0%}"
-    return [*line, Segment(clip(_joined(words, progress.message or ""), width - (BAR + 1) * bool(line)), MUTED)]
+    return [*line, Segment(clip(joined(words, progress.message or ""), width - (BAR + 1) * bool(line)), MUTED)]

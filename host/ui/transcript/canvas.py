@@ -2,7 +2,6 @@
 
 import time
 from collections import defaultdict
-from functools import partial
 from typing import NamedTuple
 
 from rich.segment import Segment
@@ -13,20 +12,22 @@ from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
 
-from host.render.lines import ACCENT, BOLD, FAINT, MUTED, WARNING, Line, length, spaces, text_in
+from host.render.lines import ACCENT, BOLD, CODE_EDGE, FAINT, MUTED, WARNING, Line, length, spaces, text_in
 from host.ui.transcript.blocks import SPIN_SECONDS, Block
 from host.ui.transcript.palette import Palette
 from host.ui.transcript.search import Search
 from host.ui.transcript.story import Story
-from host.ui.transcript.viewport import NOTHING, Place, Viewport
+from host.ui.transcript.viewport import NOTHING, Place, Shown, Viewport
 
 GUTTER, SCROLLBAR = 1, 2
-SHORTEST_FRAME, FULL_REPAINT = 0.04, 0.085
-"""The pause after a frame is the first, and as much of the second as the frame repainted."""
+SHORTEST_PAUSE, REPAINT_PAUSE, FLOOD_PAUSE = 0.04, 0.04, 0.12
+"""The pause after a frame grows with the share of its rows that changed, and again with the share that is new:
+text that passes a screenful at a time cannot be read, however often it is drawn."""
 SELECTED = Style(reverse=True)
 MATCH, CURRENT_MATCH = WARNING + BOLD + Style(underline=True), WARNING + BOLD + SELECTED
 CURSOR, NO_CURSOR = Segment("┃", ACCENT), Segment(" ")
 THUMB, TRACK, NO_BAR = Segment(" ┃", MUTED), Segment(" │", FAINT), Segment("  ")
+MORE_BELOW = Segment(" ▼", ACCENT)
 PLACE_BITS = 24
 MOST_SELECTED_LINES = 20_000
 
@@ -70,6 +71,7 @@ class Canvas(Widget):
         view.width, view.height = width - GUTTER - SCROLLBAR, height
         for row in view.story.live:
             row.changed()
+        last = view.rows[-1].place if view.rows else Place(0)
         view.update()
         before, self._painted = self._painted, self._rows()
         changed = [y for y, row in enumerate(self._painted) if y >= len(before) or row != before[y]]
@@ -77,8 +79,8 @@ class Canvas(Widget):
             self._strips.pop(y, None)
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
-        now = time.monotonic()
-        self._next_frame = now + SHORTEST_FRAME + FULL_REPAINT * len(changed) / height
+        now, new = time.monotonic(), sum(row.place > last for row in view.rows)
+        self._next_frame = now + SHORTEST_PAUSE + (REPAINT_PAUSE * len(changed) + FLOOD_PAUSE * new) / height
         if view.story.live:
             self._paint_at(now + SPIN_SECONDS)
 
@@ -99,12 +101,7 @@ class Canvas(Widget):
         if self.styles.gutter.totals != (0, 0):
             return super().render_lines(crop)
         # With no border or padding to add, Textual's own pass over each line would only double the cost of a frame.
-        strips = [self._strip(y) for y in crop.line_range]
-        for line_filter in self.get_line_filters():
-            strips = list(
-                map(partial(Strip.apply_filter, filter=line_filter, background=self.background_colors[1]), strips)
-            )
-        return [strip.crop(crop.x, crop.right) for strip in strips]
+        return [self._strip(y).crop(crop.x, crop.right) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
         """Textual reads from here which text is under the mouse."""
@@ -119,8 +116,7 @@ class Canvas(Widget):
         for row in self.view.down(_place(start.y)):
             if place_number(row.place) > end.y or len(lines) == MOST_SELECTED_LINES:
                 break
-            text = text_in(row.line)
-            lines.append(text[slice(*_selected(start, end, row.place, row.margin, len(text)))].rstrip())
+            lines.append(text_in(row.line)[slice(*_selected(start, end, row))])
         return "\n".join(lines), "\n"
 
     def _paint_at(self, due: float) -> None:
@@ -139,7 +135,8 @@ class Canvas(Widget):
         for y in range(view.height):
             place, margin, line = view.rows[y] if y < len(view.rows) else (Place(-2), NOTHING, NOTHING)
             gutter = CURSOR if place.block == cursor and place.line >= 0 else NO_CURSOR
-            bar = THUMB if y in thumb else TRACK if thumb and not view.following else NO_BAR
+            track = NO_BAR if view.following else TRACK if y < view.height - 1 else MORE_BELOW
+            bar = THUMB if y in thumb else track
             rows.append(Painted(gutter, margin, line, marks.get(place, []), bar))
         return rows
 
@@ -150,9 +147,9 @@ class Canvas(Widget):
                 marks[place].append((start, end, CURRENT_MATCH if hit == self.finder.hit else MATCH))
         if (selection := self.text_selection) and self.view.rows:
             first, last = self._bounds(selection)
-            for place, margin, line in self.view.rows:
-                if first.y <= place_number(place) <= last.y:
-                    marks[place].append((*_selected(first, last, place, margin, len(text_in(line).rstrip())), SELECTED))
+            for row in self.view.rows:
+                if first.y <= place_number(row.place) <= last.y:
+                    marks[row.place].append((*_selected(first, last, row), SELECTED))
         return marks
 
     def _bounds(self, selection: Selection) -> tuple[Offset, Offset]:
@@ -191,9 +188,13 @@ def _place(number: int) -> Place:
     return Place(*divmod(rest, 1 << PLACE_BITS), line - 1)
 
 
-def _selected(start: Offset, end: Offset, place: Place, margin: Line, size: int) -> tuple[int, int]:
-    y, left = place_number(place), GUTTER + len(text_in(margin))
-    return max(0, start.x - left) if y == start.y else 0, min(size, max(0, end.x - left)) if y == end.y else size
+def _selected(start: Offset, end: Offset, row: Shown) -> tuple[int, int]:
+    """The characters of a row that a selection takes. The padding of code would spoil its indentation."""
+    y, left = place_number(row.place), GUTTER + len(text_in(row.margin))
+    first, last = int(bool(row.line) and row.line[0] is CODE_EDGE), len(text_in(row.line).rstrip())
+    return max(first, start.x - left) if y == start.y else first, min(
+        last, max(0, end.x - left)
+    ) if y == end.y else last
 
 
 def _marked(line: Line, start: int, end: int, style: Style) -> Line:

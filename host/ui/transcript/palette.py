@@ -2,6 +2,7 @@
 
 from rich.color import Color as RichColor
 from rich.color import ColorType
+from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
 from textual.widget import Widget
@@ -22,14 +23,17 @@ STYLES_KEPT = 4000
 class Palette(dict[Style | None, Style]):
     def __init__(self, widget: Widget) -> None:
         self._base, self._native = widget.rich_style, widget.app.native_ansi_color
-        self._variables = widget.app.theme_variables
+        self._variables, self._filters = widget.app.theme_variables, widget.get_line_filters()
         self._paper = widget.background_colors[1]
         self._ink = Color.from_rich_color(self._base.color)
 
     def __missing__(self, style: Style | None) -> Style:
         if len(self) > STYLES_KEPT:  # Each pixel of an image has its own.
             self.clear()
-        self[style] = themed = self._base + self._themed(style) if style else self._base
+        sample = [Segment(" ", self._base + self._themed(style) if style else self._base)]
+        for line_filter in self._filters:  # NO_COLOR is one.
+            sample = line_filter.apply(sample, self._paper)
+        self[style] = themed = sample[0].style or Style.null()
         return themed
 
     def _themed(self, style: Style) -> Style:

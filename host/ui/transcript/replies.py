@@ -1,6 +1,7 @@
 """What a reply's content shows: thinking, text with its citations, and the calls that the API ran itself."""
 
 from itertools import groupby
+from typing import Any
 
 from host.core.events import CallDecided, CallFinished, CallProposed
 from host.core.wire import Json, dumps, text_block
@@ -76,7 +77,8 @@ def _server_call(use: Json) -> Call:
 
 def _server_result(block: Json) -> CallFinished:
     failed = False
-    match content := block.get("content"):
+    content: Any = block.get("content")
+    match content:
         case {"error_code": code}:
             text, failed = f"{code} {content.get('error_message') or ''}", True
         case {"tool_references": list(references)}:

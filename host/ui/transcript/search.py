@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from host.render.lines import text_in
-from host.ui.transcript.blocks import Block
+from host.ui.transcript.blocks import Block, Row
 from host.ui.transcript.viewport import Place, Shown, Viewport
 
 MARKUP = r"[*_`~\\]*"
@@ -19,8 +19,11 @@ class Hit(NamedTuple):
 
 
 class Search:
-    def __init__(self, text: str, view: Viewport, last: Hit | None) -> None:
-        self.text, self.hit, self._view = text, last, view
+    def __init__(self, text: str, view: Viewport, last: "Search | None") -> None:
+        self.text, self._view, self._lowered = text, view, text.lower().strip()
+        self.hit: Hit | None = last.hit if last else None
+        self._opened: Block | None = last._opened if last else None
+        """Unfolded only to show a hit, so it folds again when the search moves on."""
         words = text.lower().split()
         self._longest = max(re.findall(r"[^\W_]+", text.lower()), key=len, default="")
         self._in_source = re.compile(SOURCE_GAP.join(MARKUP.join(map(re.escape, word)) for word in words))
@@ -43,7 +46,15 @@ class Search:
             if (hit < start if backwards else hit > start) or (stay and hit == start)
         )
         others = (self._hits(blocks[(at + step * n) % len(blocks)], step) for n in range(1, len(blocks) + 1))
+        before = self._opened
         self.hit = next(chain(ahead, chain.from_iterable(others)), None)
+        found = blocks[self.hit.place.block] if self.hit else None
+        if self.hit and isinstance(found, Row) and not self.hit.place.part:
+            found = None  # Its head shows without unfolding.
+        opened = {block for block in (before, self._opened) if block}
+        self._opened = found if found in opened else None
+        for block in opened - {found}:
+            self._unfold(block, False)
         return self.hit
 
     def marks(self, rows: list[Shown]) -> Iterator[tuple[Hit, Place, int, int]]:
@@ -61,10 +72,12 @@ class Search:
 
     def _hits(self, block: Block, step: int, part: int | None = None) -> Iterator[Hit]:
         """A folded block is left open only if the caller stops at one of its hits."""
-        if not self._may_hold(block.searchable):
+        # Going on within an open block saves reading a very large result again at each key.
+        if not (block is self._opened and part is not None) and not self._may_hold(block.searchable):
             return
         opened = block.foldable and not block.unfolded
         if opened:
+            self._opened = block
             self._unfold(block, True)
         last = len(block.parts) - 1
         first = (0 if step > 0 else last) if part is None else min(part, last)
@@ -81,4 +94,4 @@ class Search:
 
     def _may_hold(self, source: str) -> bool:
         source = source.lower()
-        return self._longest in source and bool(self._in_source.search(source))
+        return self._longest in source and (self._lowered in source or bool(self._in_source.search(source)))

@@ -79,7 +79,7 @@ class Transcript(Canvas, can_focus=True):
     def search(self, text: str, backwards: bool = False) -> bool:
         """The same text again moves on; a changed one stays on the current match if that still fits."""
         last, hit = self.finder, None
-        self.finder = Search(text, self.view, last.hit if last else None) if text.strip() else None
+        self.finder = Search(text, self.view, last) if text.strip() else None
         self.view.update()
         if self.finder and (hit := self.finder.advance(backwards=backwards, stay=not last or last.text != text)):
             self.cursor = self.view.story.blocks[hit.place.block]
@@ -91,7 +91,7 @@ class Transcript(Canvas, can_focus=True):
         return hit is not None
 
     def last_answer(self) -> str:
-        return self.view.story.last_answer
+        return visible(self.view.story.last_answer)
 
     def page_up(self) -> None:
         self.action_lines(-max(1, self.view.height - 2))

@@ -112,9 +112,18 @@ async def test_a_running_call_shows_progress_and_no_timer_outlives_it():
         assert squeezed(app) == ["✓ bank.lookup trusted read · 4 ms ▸"] and not app.transcript._frame
 
 
+async def test_a_long_rule_gives_way_to_the_arguments_and_the_duration():
+    proposed, _, *rest = call("c", "loans.record_decision", {"id": "APP-000123"})
+    rule = "rule: allow loans.record_decision when args.amount <= 25000"
+    async with reading([proposed, events.CallDecided("c", True, "rule", rule), *rest]) as (app, pilot):
+        assert squeezed(app) == ["✓ loans.record_decision APP-000123 rule: allow loans.record_dec… · 4 ms ▸"]
+        await pilot.resize_terminal(160, 50)
+        assert squeezed(app) == [f"✓ loans.record_decision APP-000123 {rule} · 4 ms ▸"]
+
+
 async def test_a_call_that_a_crash_left_running_does_not_spin():
     async with reading(call("c", "bank.pay", {})[:3]) as (app, _):
-        assert squeezed(app) == ["? bank.pay outcome unknown ▸"] and not app.transcript._frame
+        assert squeezed(app) == ["? bank.pay outcome unknown · trusted read ▸"] and not app.transcript._frame
 
 
 async def test_a_waiting_call_that_is_taken_up_again_keeps_its_one_row():

@@ -25,7 +25,7 @@ async def test_it_follows_the_end_only_while_the_reader_is_there():
         app.transcript.page_up()
         before = app.text()
         app.transcript.show(events.TextStreamed("More", 0))
-        assert app.text() == before
+        assert app.text() == before and app.transcript.render_line(23).text.endswith("▼")
         app.transcript.page_down()
         app.transcript.page_down()
         app.transcript.show(events.TextStreamed("\n\nand more", 0))
@@ -117,6 +117,23 @@ async def test_search_opens_only_the_fold_that_holds_the_match():
         assert app.transcript.search("café") and "Café" in app.text()
 
 
+async def test_what_a_search_unfolded_folds_again_when_it_moves_on():
+    history = [event for name in ("maple", "marble", "match") for event in call(name, "bank.a", {}, f"{name} inside")]
+    async with reading(history) as (app, pilot):
+        await pilot.click(offset=(8, 0))
+        for typed, inside in (("ma", {"maple"}), ("mar", {"maple", "marble"}), ("mat", {"maple", "match"})):
+            assert app.transcript.search(typed)
+            assert {row.split()[1] for row in app.rows() if "inside" in row} == inside
+        app.transcript.search("")
+        assert "match inside" in app.text()
+
+
+async def test_selected_code_keeps_its_indentation():
+    async with reading([reply("```\nif a:\n    b\nc\n```")]) as (app, pilot):
+        await drag(pilot, (0, 0), (30, 2))
+        assert app.screen.get_selected_text() == "if a:\n    b\nc"
+
+
 async def test_a_match_is_marked_across_the_end_of_a_line():
     async with reading([reply("word " * 14 + "first second")]) as (app, _):
 
@@ -133,7 +150,7 @@ async def test_selection_spans_blocks_and_leaves_out_the_margins():
     async with reading([events.PromptSent("What is 月 for?"), reply("It is a month.")]) as (app, pilot):
         await drag(pilot, (8, 0), (7, 2))
         assert app.screen.get_selected_text() == "is 月 for?\n\nIt is"
-        await pilot.double_click(offset=(12, 2))
+        await pilot.double_click(app.transcript, offset=(12, 2))
         assert app.screen.get_selected_text() == "month."
 
 
@@ -170,7 +187,8 @@ async def test_colours_follow_every_theme():
             app.theme = theme
             await pilot.pause()
             tick = next(span for span in app.transcript.render_line(app.row_of("✓")) if span.text == "✓")
-            assert Color.from_rich_color(tick.style.color).rgb == Color.parse(app.theme_variables["text-success"]).rgb
+            green = Color.parse(app.theme_variables["text-success"]).rich_color
+            assert tick.style.color.get_truecolor() == green.get_truecolor()
 
 
 async def test_no_color_is_honoured(monkeypatch):
