@@ -1,6 +1,7 @@
 """Times the store: python -m tests.benchmarks.storage [--scale 10]
 
 Listing 10,000 conversations, and opening one of 5,000 messages, must each take under 0.2 s.
+The limit grows with --scale.
 """
 
 import argparse
