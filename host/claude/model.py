@@ -70,8 +70,7 @@ class Claude:
         try:
             async with api.stream(self._encoder.body(request, features), request.model) as (request_id, events):
                 try:
-                    async for event in events:
-                        assembly.feed(event)
+                    await assembly.read(events)
                 except (ValueError, KeyError, TypeError, AttributeError) as error:
                     raise Transient("The reply was garbled") from error
             if not assembly.complete:

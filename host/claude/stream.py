@@ -1,6 +1,9 @@
 """Builds a reply from its stream. Fragments are joined and parsed once: the SDK's helper reparses on each delta."""
 
+import asyncio
+import time
 from collections import defaultdict
+from collections.abc import AsyncIterator
 
 from host.core.events import Emit, TextStreamed
 from host.core.wire import INVALID_JSON, Json, parse_object, shorten, well_formed
@@ -12,6 +15,7 @@ FIELDS = {
     "thinking": ("type", "thinking", "signature"),
     "tool_use": ("type", "id", "name", "input", "caller", "toolset_name"),
 }
+CAUGHT_UP_SECONDS, FRAME_SECONDS = 0.001, 1 / 30
 
 
 class Assembly:
@@ -23,7 +27,17 @@ class Assembly:
         self._blocks: dict[int, Json] = {}
         self._fragments: dict[tuple[int, str], list[str]] = defaultdict(list)
 
-    def feed(self, event: Json) -> None:
+    async def read(self, events: AsyncIterator[Json]) -> None:
+        idle = _idle_seconds()
+        async for event in events:
+            caught_up = _idle_seconds() - idle > CAUGHT_UP_SECONDS
+            self._feed(event)
+            # A read costs far more than a delta, so text may gather for a frame. The input of a call never waits.
+            if caught_up and event.get("delta", {}).get("type") in ("text_delta", "thinking_delta"):
+                await asyncio.sleep(FRAME_SECONDS)
+            idle = _idle_seconds()
+
+    def _feed(self, event: Json) -> None:
         match event:
             case {"type": "content_block_delta", "index": index, "delta": delta} if index in self._blocks:
                 self._extend(index, delta)
@@ -60,6 +74,10 @@ class Assembly:
             block["signature"] = delta["signature"]
         elif delta["type"] == "citations_delta":
             block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
+
+
+def _idle_seconds() -> float:
+    return time.monotonic() - time.thread_time()
 
 
 def _parsed(text: str) -> Json:
