@@ -93,9 +93,10 @@ class Host:
         current = self.session.options.model if self._journal else self.settings.model
         if self._journal:
             self._journal.close()
-        self._journal, was_demo = journal, self.demo
+        self._journal, was_demo = None, self.demo
         if last_run:
             self._use_demo_data(last_run.launch.get("demo"))
+        self._journal = journal
         launch = launch_of(self._args) | ({"demo": self._demo_data} if self.demo else {})
         self.session = Session(self._ports, self.settings, journal, history, launch)
         if last_run:  # The cache and the thinking belong to that model.
@@ -181,10 +182,12 @@ class Host:
         await background.load(*MODEL_MODULES)
         from host.claude.api import Api
 
+        # Building a client loads the certificates, which would hold up a keystroke.
         if self.demo:
-            return demo.api()
+            return await background.in_thread(demo.api)
         base_url = self.settings.model.base_url
-        return Api(self._key or await secrets.api_key(base_url), base_url)
+        key = self._key or await secrets.api_key(base_url)
+        return await background.in_thread(lambda: Api(key, base_url))
 
     async def _ask_person(self, question: Question) -> Response:
         with self._ports.clock.paused():
