@@ -14,6 +14,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 def main() -> None:
     gc.disable()  # Until the command is imported.
+    gc.set_threshold(20_000)  # Parsed JSON is many objects with no cycles, which the default scans again and again.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -1,14 +1,18 @@
 """Whether a call runs, asks or is refused."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from host.core import conditions
-from host.core.events import Decider
-from host.core.tools import Tool
 from host.core.wire import Json, dumps
+
+if TYPE_CHECKING:  # The settings hold rules, and load before the first frame.
+    from host.core.events import Decider
+    from host.core.tools import Tool
 
 Mode = Literal["ask-all", "default", "read-only", "allow-all"]
 Action = Literal["allow", "ask", "deny"]
