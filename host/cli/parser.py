@@ -39,7 +39,9 @@ def parse(argv: Sequence[str], args: argparse.Namespace) -> None:
         return
     parser, commands = command_parser(options)
     if rest[0] in commands or rest[0] in ("-h", "--help", "--version") or args.print:
-        parser.parse_args(rest, args)
+        if extra := parser.parse_known_args(rest, args)[1]:
+            advice = ". Put -- before the server's command" if args.run == "servers:add" else ""
+            parser.error(f"unrecognized arguments: {' '.join(extra)}{advice}")
     else:
         args.prompt = _prompt([*rest, *args.after_dashes], typed=rest, commands=commands)
 

@@ -72,4 +72,4 @@ def _obstacle() -> str | None:
     with suppress(ImportError):
         if all(find_spec(module) for module in SDK):
             return None
-    return "No spans are sent, though the OTEL_* variables ask for them. Install the extra: turnstile-host[otel]"
+    return "No spans are sent, though the OTEL_* variables ask for them. Install Turnstile with its otel extra."

@@ -42,6 +42,7 @@ def test_words_that_are_no_command_are_the_prompt(argv, prompt):
         (["sesions", "list"], "turnstile sessions"),
         (["--modle", "x"], "--modle"),
         (["mcp"], "mcp --help"),
+        (["mcp", "add", "git", "uvx", "mcp-server-git"], "Put -- before"),
         (["-p"], "needs a prompt"),
     ],
 )

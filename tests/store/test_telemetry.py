@@ -126,7 +126,7 @@ async def test_a_missing_extra_or_another_protocol_is_told_once(collector, monke
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
     await send(exchange())
     missing, protocol = capsys.readouterr().err.splitlines()
-    assert "turnstile-host[otel]" in missing
+    assert "otel extra" in missing
     assert "http/protobuf" in protocol
     assert collector.posts == []
 
