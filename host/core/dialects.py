@@ -233,8 +233,10 @@ def _file_name(address: str) -> str:
 
 def _follow(value: object, pointer: str) -> object:
     for step in pointer.split("/")[1:]:
-        steps = {str(i): item for i, item in enumerate(value)} if isinstance(value, list) else value
-        value = steps.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(steps, dict) else None
+        if isinstance(value, list) and re.fullmatch(r"[0-9]{1,9}", step) and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            value = value.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(value, dict) else None
     return value
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from host.core.dialects import as_object
 from host.core.schemas import IN_PLACE, UNIONS, Schema, nodes, noted, rewritten, target, types
 from host.core.validation import problems
 from host.core.wire import Json, dumps
@@ -34,18 +35,18 @@ class Arguments:
         def alias(name: str) -> str:
             return self._aliases.get(name, name)
 
-        for name, child in node.get("properties", {}).items():
-            if name in self._aliases and isinstance(child, dict):
-                node["properties"][name] = noted(child, f"The server calls this {dumps(name)}.")
+        renamed = [name for name in node.get("properties", ()) if name in self._aliases]
+        for name in renamed:
+            if (child := node["properties"][name]) is not False:
+                node["properties"][name] = noted(as_object(child), f"The server calls this {dumps(name)}.")
         for key in node.keys() & {"properties", "dependentSchemas"}:
             node[key] = {alias(name): child for name, child in node[key].items()}
         if needs := node.get("dependentRequired"):
             node["dependentRequired"] = {alias(name): list(map(alias, others)) for name, others in needs.items()}
         if "required" in node:
             node["required"] = list(map(alias, node["required"]))
-        own = [name for name in self._aliases.values() if name in node.get("properties", ())]
-        if own and "propertyNames" in node:
-            node["propertyNames"] = {"anyOf": [node["propertyNames"], {"enum": own}]}
+        if renamed and "propertyNames" in node:
+            node["propertyNames"] = {"anyOf": [node["propertyNames"], {"enum": list(map(alias, renamed))}]}
         return node
 
     def _restore(self, value: Any, schemas: list[Schema], *, parse: bool) -> Any:
@@ -59,8 +60,9 @@ class Arguments:
             return [self._restore(item, _for_item(applying, i), parse=parse) for i, item in enumerate(value)]
         named = (name for node in applying for name in _named(node)) if self._aliases else ()
         originals = {self._aliases[name]: name for name in named if name in self._aliases and name not in value}
-        items = ((originals.get(key, key), item) for key, item in value.items())
-        return {key: self._restore(item, _for_key(applying, key), parse=parse) for key, item in items}
+        given: Json = value
+        items = {originals.get(key, key): item for key, item in given.items()}
+        return {key: self._restore(item, _for_key(applying, key), parse=parse) for key, item in items.items()}
 
     def _parsed(self, text: str, schemas: list[Schema]) -> object:
         wanted = {name for node in self._applying(schemas) for name in types(node)}
@@ -73,7 +75,7 @@ class Arguments:
             json.dumps(value := json.loads(text), allow_nan=False)
         except ValueError:
             return text
-        return json.loads(dumps(value))
+        return json.loads(dumps(value))  # Without half surrogate pairs.
 
     def _takes_strings(self, schema: Schema) -> bool:
         if isinstance(schema, bool):
@@ -119,11 +121,12 @@ def _named(node: Json) -> Iterator[str]:
 
 
 def _for_key(applying: list[Json], key: str) -> list[Schema]:
+    """Any pattern may fit: to try them could take long."""
     found: list[Schema] = []
     for node in applying:
-        own = [child for pattern, child in node.get("patternProperties", {}).items() if re.search(pattern, key)]
-        own += [node["properties"][key]] if key in node.get("properties", ()) else []
+        own = [node["properties"][key]] if key in node.get("properties", ()) else []
         found += own or [node[rest] for rest in ("additionalProperties", "unevaluatedProperties") if node.get(rest)]
+        found += node.get("patternProperties", {}).values()
     return found
 
 

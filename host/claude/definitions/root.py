@@ -3,20 +3,30 @@
 What an object cannot say goes into its description, and the gate checks a call against the original.
 """
 
+from functools import cache
+
 from host.core.dialects import as_object
-from host.core.schemas import ANNOTATIONS, UNIONS, Schema, noted, target, types
+from host.core.schemas import ANNOTATIONS, UNIONS, Schema, noted, references, target, types
 from host.core.tools import Unconvertible
 from host.core.wire import Json, dumps, shorten
 
 LONGEST_NOTE = 8000
+LONGEST_WRITTEN_OUT = 2_000_000
 COMBINING = ("$ref", "allOf", *UNIONS)
 MERGED = ("type", "properties", "required")
 
 
 def flattened(schema: Json) -> Json:
     defs = schema.get("$defs", {})
-    root = _flat({key: value for key, value in schema.items() if key != "$defs"}, defs)
-    if root is None:
+    own = {key: value for key, value in schema.items() if key != "$defs"}
+
+    @cache
+    def length(name: str) -> int:
+        return len(dumps(defs[name])) + sum(map(length, references(defs[name], COMBINING)))
+
+    if sum(map(length, references(own, COMBINING))) > LONGEST_WRITTEN_OUT:
+        raise Unconvertible(f"its schema's references multiply to more than {LONGEST_WRITTEN_OUT:,} characters")
+    if (root := _flat(own, defs)) is None:
         raise Unconvertible("its schema accepts no JSON object, and a tool's arguments are always one")
     root = {"type": "object"} | root | {"type": "object", "properties": root.get("properties", {})}
     return root | {"$defs": defs} if defs else root
@@ -53,12 +63,23 @@ def _either(members: list[Schema], keyword: str, defs: Json) -> Json | None:
     forms = [form for member in members if (form := _flat(member, defs)) is not None]
     if len(forms) <= 1:
         return forms[0] if forms else None
-    properties = _properties(forms, "anyOf")
-    required = [name for name in forms[0].get("required", ()) if all(name in f.get("required", ()) for f in forms)]
-    merged = _object(properties, required)
+    properties = _properties([*forms, {"properties": dict.fromkeys(_untyped(forms), True)}], "anyOf")
+    always = set.intersection(*(set(form.get("required", ())) for form in forms))
+    merged = _object(properties, [name for name in forms[0].get("required", ()) if name in always])
     heading = f"The arguments must fit {'exactly' if keyword == 'oneOf' else 'at least'} one of these forms:"
     lines = [heading, *(f"- {_outline(form, properties)}" for form in forms)]
     return noted(merged, shorten("\n".join(lines), LONGEST_NOTE))
+
+
+def _untyped(forms: list[Json]) -> set[str]:
+    """The keys that one form describes and another takes with any value. A key that it merely ignores is not one."""
+    described = {name for form in forms for name in form.get("properties", ())}
+    untyped: set[str] = set()
+    for form in forms:
+        is_map = form.get("additionalProperties", False) is not False or "patternProperties" in form
+        taken = described if is_map else described.intersection(form.get("required", ()))
+        untyped |= taken.difference(form.get("properties", ()))
+    return untyped
 
 
 def _object(properties: Json, required: list[str]) -> Json:
@@ -85,11 +106,11 @@ def _combined(variants: list[Schema], keyword: str) -> Schema:
 
 def _outline(form: Json, merged: Json) -> str:
     """A form, less what the merged properties already say."""
-    own = form.get("properties", {})
+    own, required = form.get("properties", {}), set(form.get("required", ()))
     narrower = {name: child for name, child in own.items() if child != merged[name]}
     outline = {
         "required": form.get("required"),
-        "optional": [name for name in own if name not in form.get("required", ()) and own[name] is not False],
+        "optional": [name for name in own if name not in required and own[name] is not False],
         "properties": {name: _rules(child) for name, child in narrower.items()},
     }
     rest = {key: value for key, value in form.items() if key not in MERGED}
