@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
 LONGEST_SIDE = 1568
 LARGEST_UNCHANGED = 1_000_000
-MOST_PIXELS = 80_000_000
+MOST_PIXELS = 100_000_000
 LARGEST_PDF = 10_000_000
 MOST_PAGES = 100
 LARGEST_UNPACKED = 30_000_000
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 API_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 # Pillow has these drawn by another program, or by the operating system.
 NEVER_OPENED = ("EPS", "WMF", "IPTC")
@@ -50,6 +51,7 @@ def _image(data: bytes) -> tuple[str, bytes]:
     from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
     Image.init()
+    data = _without_damaged_extras(data) if data.startswith(PNG_SIGNATURE) else data
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(io.BytesIO(data), formats=[name for name in Image.ID if name not in NEVER_OPENED])
@@ -72,10 +74,21 @@ def _image(data: bytes) -> tuple[str, bytes]:
         raise _Unusable("the image is damaged") from None
 
 
+def _without_damaged_extras(png: bytes) -> bytes:
+    """Browsers skip an optional chunk whose checksum is wrong, but Pillow refuses the whole image."""
+    kept, start = bytearray(PNG_SIGNATURE), len(PNG_SIGNATURE)
+    while start < len(png):
+        end = start + 12 + int.from_bytes(png[start : start + 4])
+        chunk, start = png[start:end], end
+        if not chunk[4:5].islower() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept += chunk
+    return bytes(kept)
+
+
 def _shrunk(image: "Image") -> "Image":
     if image.mode.startswith(("I", "F")):  # Converted as they are, values above 255 would all turn white.
         image = image.convert("F")
-        scale = 255 / max(image.getextrema()[1], 1)  # type: ignore[operator, type-var]
+        scale = 255 / max(image.getextrema()[1], 1)  # type: ignore[operator]
         image = image.point(lambda value: value * scale).convert("L")
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
     image = image if image.mode == mode else image.convert(mode)

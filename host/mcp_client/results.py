@@ -3,8 +3,10 @@
 import base64
 import json
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from host.core.media import left_out, media_block
 from host.core.tools import Result
@@ -13,6 +15,7 @@ from host.core.wire import MEDIA, Json, dumps, shorten, text_block
 MOST_MEDIA = 20
 MOST_MEDIA_BYTES = 16_000_000
 """As base64, for one result. A request may hold 32 MB in all."""
+MOST_MEDIA_SECONDS = 5.0
 SHORTEST_REPEAT, MOST_REPEATS = 200, 20
 TEXT_TYPES = re.compile(r"^text/|\b(json|xml|yaml|toml|javascript|sql)\b", re.IGNORECASE)
 
@@ -54,8 +57,9 @@ class _Reader:
 
     def __init__(self, *, text_only: bool = False) -> None:
         self._text_only, self._count, self._bytes = text_only, 0, 0
+        self._deadline = time.thread_time() + MOST_MEDIA_SECONDS
 
-    def content(self, item: object) -> Iterator[Json]:
+    def content(self, item: Any) -> Iterator[Json]:
         match item:
             case None | {"type": "text", "text": None}:
                 pass
@@ -91,6 +95,8 @@ class _Reader:
             return left_out(label, "an error can hold only text")
         if self._count >= MOST_MEDIA:
             return left_out(label, f"one result can hold {MOST_MEDIA} images and documents")
+        if time.thread_time() > self._deadline:
+            return left_out(label, "the images before it took too long to decode")
         if (data := _decoded(encoded)) is None:
             return left_out(label, "its data is not valid base64")
         self._count += 1
