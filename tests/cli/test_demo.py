@@ -126,6 +126,12 @@ async def test_each_prompt_reports_calls_that_the_settings_refuse(start):
         assert "Your settings refused the call" in await answer(host, prompt)
 
 
+async def test_it_says_so_when_the_loan_server_is_away(start):
+    host = await start("--demo")
+    host.servers.apply({}, {})
+    assert "loan server is not ready" in await answer(host, STATUS)
+
+
 async def test_it_goes_on_after_a_compaction_and_under_another_models_name(start, person):
     host = await start("--demo")
     first = await answer(host, TRIAGE)
