@@ -3,21 +3,21 @@
 import asyncio
 import gc
 import os
+import shlex
 import sys
 from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from host.cli.flags import settings_for
-from host.cli.report import tell
+from host.cli.flags import launch_of, settings_for
 from host.core import background
 from host.core.errors import UsageError
-from host.core.events import Emit, Event
-from host.core.ports import Approve, Elicit
 from host.render.figures import dollars
 
 if TYPE_CHECKING:
     from host.cli.wiring import Host
+    from host.core.events import Emit, Event
+    from host.core.ports import Approve, Elicit
     from host.ui.app import ChatApp
 
 PATIENCE_SECONDS = 5
@@ -39,16 +39,24 @@ class Launch:
 
     def __init__(self, args: Namespace) -> None:
         self._args, self._settings = args, settings_for(args)
+        self._picking = args.resume == "" and not args.latest
         self.host: Host | None = None
 
     def app(self) -> "ChatApp":
+        # Textual reads these when it is imported. A key waits for the next frame, and an idle screen draws none.
+        os.environ.setdefault("TEXTUAL_FPS", "200")
         if not self._settings.interface.kitty_keys:
-            os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"  # Textual reads it when it is imported.
+            os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
         from host.ui.app import ChatApp
 
         args = self._args
-        pick = ("fork" if args.fork_session else "resume") if args.resume == "" and not args.latest else None
-        return ChatApp(self._settings, self._connect, demo=args.demo, first_prompt=args.prompt, pick=pick)
+        return ChatApp(
+            self._settings,
+            self._connect,
+            demo=args.demo,
+            first_prompt=args.prompt,
+            pick=("fork" if args.fork_session else "resume") if self._picking else None,
+        )
 
     async def run(self) -> int:
         app = self.app()
@@ -72,10 +80,12 @@ class Launch:
             return
         session = getattr(host, "session", None)  # There is none if opening it failed.
         if session and session.conversation.prompts:
+            from host.cli.report import tell
+
             cost = "none, it was scripted" if host.demo else dollars(session.conversation.spend.cost)
             waiting = " A call still waits for you." if session.conversation.waiting_calls else ""
             with suppress(OSError):  # After a hang-up there is no terminal.
-                tell(f"Cost: {cost}.{waiting} To go on: turnstile --resume {session.id}")
+                tell(f"Cost: {cost}.{waiting} To go on: {self._resuming(session.id)}")
         # A signal at this point must not leave servers behind.
         closing = asyncio.create_task(host.close())
         try:
@@ -83,13 +93,22 @@ class Launch:
         finally:
             await closing
 
-    async def _connect(self, approve: Approve, elicit: Elicit, listen: Emit) -> "tuple[Host, list[Event]]":
+    def _resuming(self, conversation: str) -> str:
+        """With the flags of this start, or it would go on with other servers, rules and limits."""
+        words = ["turnstile", "--resume", conversation]
+        for name, given in launch_of(self._args).items():
+            if name not in ("model", "effort", "cwd"):  # The conversation keeps its model, which /model may change.
+                for value in given if isinstance(given, list) else [given]:
+                    words += [f"--{name.replace('_', '-')}", str(value)]
+        return shlex.join(words)
+
+    async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[Host, list[Event]]":
         # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.
         asyncio.get_running_loop().set_task_factory(None)
         await background.load("host.cli.wiring")
         from host.cli.wiring import Host
 
         self.host = host = Host(self._args, approve, elicit, listen, patience=PATIENCE_SECONDS)
-        history = host.open() if self._args.resume == "" and not self._args.latest else host.open_requested()
+        history = host.open() if self._picking else host.open_requested()
         host.start()
         return host, history

@@ -11,7 +11,7 @@ from host.core.wire import shorten
 from host.render.figures import duration
 from host.render.safe import one_line, visible
 
-SPINNER, TICK_SECONDS = "◐◓◑◒", 0.25
+SPINNER, TICK_SECONDS = "◐◓◑◒", 0.5
 MOST_QUEUED = 3
 
 
@@ -54,9 +54,9 @@ class Activity(Widget):
     def render(self) -> Content:
         lines = [self._progress(self._doing())] if self._doing and not self._paused else []
         queued = [text for queue in self._queues.values() for text in queue]
-        lines += [Content.assemble(("queued  ", "$text-muted"), one_line(text[:300])) for text in queued[:MOST_QUEUED]]
+        lines += [Content.assemble(("queued  ", "dim"), one_line(text[:300])) for text in queued[:MOST_QUEUED]]
         if len(queued) > MOST_QUEUED:
-            lines.append(Content.styled(f"queued  and {len(queued) - MOST_QUEUED} more", "$text-muted"))
+            lines.append(Content.styled(f"queued  and {len(queued) - MOST_QUEUED} more", "dim"))
         lines = [line.truncate(self.screen.size.width - 2, ellipsis=True) for line in lines]
         return Content("\n").join([*lines, self._hint] if self._hint else lines)
 
@@ -66,5 +66,5 @@ class Activity(Widget):
         return Content.assemble(
             (SPINNER[int(seconds / TICK_SECONDS) % len(SPINNER)], "$text-accent"),
             f" {one_line(doing)}",
-            (f" · {elapsed} · Esc interrupts", "$text-muted"),
+            (f" · {elapsed} · Esc interrupts", "dim"),
         )

@@ -1,22 +1,23 @@
 """The app draws the first frame, and then brings in the rest of the program."""
 
-from collections.abc import Awaitable, Callable
+import os
 from typing import Literal
 
+from textual import _xterm_parser
 from textual.app import App
 
 from host.config.settings import Settings
 from host.core import background
 from host.core.errors import TurnstileError
-from host.core.events import Emit, Event
-from host.core.ports import Approve, Elicit
 from host.core.wire import well_formed
-from host.ui.backend import Backend
+from host.ui.backend import Connect
 from host.ui.prompt.draft import Draft
 from host.ui.screen import ChatScreen
 from host.ui.title import WindowTitle
 
-Connect = Callable[[Approve, Elicit, Emit], Awaitable[tuple[Backend, list[Event]]]]
+# With kitty keys, an input method commits a phrase as one sequence. Textual has no setting for its limit of 32 bytes,
+# past which it types the codes as text: that is five CJK characters.
+_xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD = 4096
 
 
 class ChatApp(App[None]):
@@ -33,7 +34,8 @@ class ChatApp(App[None]):
         pick: Literal["resume", "fork"] | None = None,
     ) -> None:
         """With `pick`, the person first chooses a conversation to resume or to fork."""
-        super().__init__()
+        # With the terminal's own colours, Textual sends none under NO_COLOR; otherwise it would paint in greys.
+        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.animation_level = "none"
         self.main, self.window_title = ChatScreen(settings, demo), WindowTitle(self)
         self.failure: TurnstileError | None = None

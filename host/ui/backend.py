@@ -1,11 +1,13 @@
 """What the interface needs from the rest of the program. It arrives after the first frame."""
 
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from host.config.project import ProjectServers
     from host.config.settings import Settings
-    from host.core.events import Event
+    from host.core.events import Emit, Event
+    from host.core.ports import Approve, Elicit
     from host.core.session import Session
     from host.mcp_client.pool import ServerPool
     from host.store.conversations import Store
@@ -45,3 +47,7 @@ class Backend(Protocol):
 
     def use_demo(self) -> None:
         """Replaces `session`, too."""
+
+
+Connect = Callable[["Approve", "Elicit", "Emit"], Awaitable[tuple[Backend, list["Event"]]]]
+"""Builds the backend, and returns it with the history of the conversation that it opened."""

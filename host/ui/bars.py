@@ -9,7 +9,6 @@ from textual.widget import Widget
 
 from host.config.settings import Settings
 from host.core.policy import Mode
-from host.core.tools import ServerInfo, ServerState
 from host.core.wire import shorten
 from host.render.figures import count, dollars
 from host.render.safe import one_line
@@ -17,14 +16,15 @@ from host.ui.backend import Backend
 
 if TYPE_CHECKING:
     from host.core.session import Session
+    from host.core.tools import ServerInfo, ServerState
 
-STATES: dict[ServerState, tuple[str, str, str]] = {
+STATES: "dict[ServerState, tuple[str, str, str]]" = {
     "ready": ("●", "ready", "$text-success"),
-    "starting": ("◌", "starting", "$text-muted"),
+    "starting": ("◌", "starting", "dim"),
     "retrying": ("↻", "retrying", "$text-warning"),
     "needs_login": ("!", "needs login", "$text-warning"),
     "failed": ("✗", "failed", "$text-error"),
-    "off": ("○", "off", "$text-muted"),
+    "off": ("○", "off", "dim"),
 }
 MODES: dict[Mode, Content] = {
     "default": Content("default"),
@@ -33,7 +33,7 @@ MODES: dict[Mode, Content] = {
     "allow-all": Content.styled(" ALLOW-ALL: nothing asks ", "bold reverse $text-error"),
 }
 DEMO = Content.styled(" scripted demo ", "bold reverse $text-warning")
-GAP, DOT = Content("   "), Content.styled(" · ", "$text-muted")
+GAP, DOT = Content("   "), Content.styled(" · ", "dim")
 
 
 class Bar(Widget):
@@ -50,10 +50,10 @@ class Bar(Widget):
     def fitted(self, layouts: Iterable[tuple[Content, Content]]) -> Content:
         """The first pair that fits, at the two ends of the line. In the last one, the left side is cut."""
         for left, right in layouts:
-            room = self.size.width - right.cell_length - bool(right) * 2
+            room = self.size.width - right.cell_length - bool(right) * GAP.cell_length
             if left.cell_length <= room:
                 break
-        return Content.assemble(left.truncate(max(room, 1), ellipsis=True, pad=True), "  " if right else "", right)
+        return Content.assemble(left.truncate(max(room, 1), ellipsis=True, pad=True), GAP if right else "", right)
 
 
 class TopBar(Bar):
@@ -66,9 +66,9 @@ class TopBar(Bar):
     def render(self) -> Content:
         backend = self.backend
         model = (backend.session.options if backend else self.settings).model
-        about = Content.assemble(one_line(model.name), (f" · {model.effort}", "$text-muted"))
+        about = Content.assemble(one_line(model.name), (f" · {model.effort}", "dim"))
         if backend.demo if backend else self._demo:
-            about = DEMO + Content.styled("  not Claude", "$text-muted")
+            about = DEMO + Content.styled("  not Claude", "dim")
         left = Content.assemble(("Turnstile", "bold"), GAP, about)
         servers = [info for info in backend.servers.infos() if info.state != "off"] if backend else []
         return self.fitted((left, right) for right in _summaries(servers))
@@ -81,25 +81,25 @@ class StatusLine(Bar):
     def render(self) -> Content:
         session = self.backend.session if self.backend else None
         mode = MODES[session.ports.policy.mode if session else self.settings.permissions.mode]
-        figures = [Content.styled(text, "$text-muted") for text in (_figures(session) if session else ())]
+        figures = [Content.styled(text, "dim") for text in (_figures(session) if session else ())]
         hints = ["F2 servers   / commands   ? help", "/ commands   ? help", "? help", ""]
         layouts = [(figures, hint) for hint in hints]
         # The cost goes last, since it is the one that a person must not lose sight of.
         layouts += [(figures[:4], ""), (figures[:3], ""), (figures[2:3], "")]
-        return self.fitted((DOT.join([mode, *shown]), Content.styled(hint, "$text-muted")) for shown, hint in layouts)
+        return self.fitted((DOT.join([mode, *shown]), Content.styled(hint, "dim")) for shown, hint in layouts)
 
 
-def tool_count(info: ServerInfo) -> int:
+def tool_count(info: "ServerInfo") -> int:
     return sum(not tool.from_host for tool in info.tools)
 
 
-def badge(state: ServerState, text: str) -> Content:
+def badge(state: "ServerState", text: str) -> Content:
     mark, _, colour = STATES[state]
     return Content.assemble((mark, colour), " ", text)
 
 
-def _summaries(servers: Sequence[ServerInfo]) -> Iterable[Content]:
-    def named(info: ServerInfo) -> Content:
+def _summaries(servers: Sequence["ServerInfo"]) -> Iterable[Content]:
+    def named(info: "ServerInfo") -> Content:
         detail = tool_count(info) if info.state == "ready" else STATES[info.state][1]
         return badge(info.state, f"{shorten(one_line(info.name), 20)} {detail}")
 
@@ -118,8 +118,10 @@ def _figures(session: "Session") -> list[str]:
     if not conversation.last_run:
         return []
     used = conversation.context_tokens()
-    context = f"{used / session.window:.0%}" if session.window else count(used)
+    context = f"{max(used / session.window, 0.01):.0%}" if session.window else count(used)
     cost = "cost unknown" if spend.unpriced else f"{dollars(spend.cost)} of {dollars(session.options.limits.usd)}"
-    figures = [f"context {context}", f"cache {conversation.spend.cache_hit_rate:.0%}", cost, f"turn {spend.turns}"]
+    figures = [f"context {context}", f"cache {conversation.spend.cache_hit_rate:.0%}", cost]
+    if spend.turns:
+        figures.append(f"turn {spend.turns}")
     total = dollars(conversation.spend.cost)
     return figures if total == dollars(spend.cost) else [*figures, f"{total} in all"]

@@ -11,40 +11,44 @@ from host.core import background
 from host.core.events import Event, Noticed, PromptSent, TextStreamed
 from host.core.tools import Tool
 from host.ui.approval.desk import ApprovalDesk
-from host.ui.backend import Backend
+from host.ui.backend import Backend, Connect
 from host.ui.commands import conversations
 from host.ui.dispatcher import Dispatcher
 from host.ui.find import FindBar
 from host.ui.forms.elicitation import elicit
 from host.ui.modes import Modes
 from host.ui.onboarding import Onboarding
+from host.ui.prompt.box import INVITATION
 from host.ui.prompt.completion import suggest
 from host.ui.runner import Runner
 from host.ui.transcript.widget import WARM_MODULES, Transcript
-from host.ui.welcome import Welcome
+from host.ui.welcome import DEMO_INVITATION, Welcome
 
 if TYPE_CHECKING:
-    from host.ui.app import ChatApp, Connect
+    from host.ui.app import ChatApp
 
 T = TypeVar("T")
 REMEMBERED_PROMPTS = 1000
+QUEUE_INVITATION = "Type to queue a message for the next turn"
 
 
 class Chat:
     backend: Backend
 
     def __init__(self, app: "ChatApp") -> None:
-        self.app, self.screen = app, app.main
+        self.app: ChatApp = app
+        self.screen = app.main
         self.transcript = Transcript(lambda call_id: self.backend.session.journal.result(call_id))
         self.desk = ApprovalDesk(lambda: self.backend.session.id, self._tools_of)
         self.find_bar, self.welcome = FindBar(self.transcript), Welcome(self)
-        self.runner, self.dispatcher = Runner(self), Dispatcher(self)
-        self.modes, self.onboarding = Modes(self), Onboarding(self)
+        self.runner, self.modes = Runner(self), Modes(self)
+        self.dispatcher: Dispatcher = Dispatcher(self)
+        self.onboarding: Onboarding = Onboarding(self)
         self.model_names: list[str] = []
         """The endpoint's list, once it has been asked for."""
         self._waiting = 0
 
-    async def start(self, connect: "Connect") -> None:
+    async def start(self, connect: Connect) -> None:
         screen, prompt = self.screen, self.screen.prompt
         await screen.body.mount(self.welcome, self.transcript, self.find_bar, self.desk)
         self.backend, history = await connect(self.desk.approve, partial(elicit, self.app), self._hear)
@@ -82,6 +86,8 @@ class Chat:
             self.runner.offer_to_go_on()
 
     def refresh(self) -> None:
+        invitation = DEMO_INVITATION if self.backend.demo else INVITATION
+        self.screen.prompt.invite(QUEUE_INVITATION if self.runner.busy else invitation)
         self.screen.refresh_bars()
         self.welcome.redraw()
 

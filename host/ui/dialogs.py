@@ -7,13 +7,13 @@ from typing import ClassVar, Generic, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Input, OptionList
+from textual.widgets import Input
 
 from host.core.errors import TurnstileError
 from host.render.safe import one_line, visible
 from host.ui.forms.dialog import Dialog, prose
 from host.ui.prompt.history import matches
-from host.ui.prompt.menu import two_columns
+from host.ui.prompt.menu import ChoiceList, two_columns
 
 T = TypeVar("T")
 NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*"
@@ -63,18 +63,7 @@ def among(choices: Sequence[Choice[T]]) -> Callable[[str], list[Choice[T]]]:
 class Picker(SmallDialog[T]):
     """Given a function, it has a search line and lists what the function finds for it."""
 
-    DEFAULT_CSS = """
-    Picker OptionList, Picker OptionList:focus {
-        max-height: 60vh;
-        padding: 0;
-        background: transparent;
-        background-tint: transparent;
-        text-wrap: nowrap;
-        text-overflow: ellipsis;
-        scrollbar-size-vertical: 1;
-        & > .option-list--option-highlighted { color: $primary; background: $foreground; text-style: bold reverse; }
-    }
-    """
+    DEFAULT_CSS = "Picker ChoiceList { max-height: 60vh; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)"),
         Binding("down", "move(1)"),
@@ -96,8 +85,7 @@ class Picker(SmallDialog[T]):
         super().__init__(title, about)
         self.show_keys(("↑↓", "move"), ("Enter", "choose"), ("Esc", "cancel"))
         self._choices, self._current, self._preview = choices, current, preview
-        self._search, self._list = line_input("Type to search", query), OptionList(compact=True)
-        self._list.can_focus = False
+        self._search, self._list = line_input("Type to search", query), ChoiceList()
         self._listed: Sequence[Choice[T]] = ()
         self._listed_for: str | None = None
 

@@ -23,7 +23,8 @@ NO_KEY = "There is no API key yet. /login takes one, /endpoint names another end
 class Onboarding:
     def __init__(self, chat: "Chat") -> None:
         self._chat = chat
-        self.needed = False
+        self.needed: bool | None = None
+        """None until the keyring and the SDK have been asked."""
 
     async def check(self) -> None:
         chat = self._chat
@@ -31,6 +32,7 @@ class Onboarding:
         try:
             self.needed = not await chat.backend.has_credentials()
         except TurnstileError as error:
+            self.needed = False
             chat.say(str(error), "warning")
         if self.needed and not chat.welcome.display:
             chat.say(NO_KEY, "warning")
@@ -46,7 +48,12 @@ class Onboarding:
             if not await chat.backend.has_credentials():
                 raise TurnstileError(NO_KEY)
 
+    def require_no_demo(self) -> None:
+        if self._chat.backend.demo:
+            raise TurnstileError("The demo has only its script. Quit and start `turnstile` again to use a model.")
+
     async def ask_for_key(self) -> None:
+        self.require_no_demo()
         about = "It is kept in your system's keyring, never in a file. Keys come from platform.claude.com."
         fields = {"API key": line_input("sk-ant-…", password=True)}
         if answers := await self._chat.ask(Ask(WAYS["login"], about, fields, clean_key)):
@@ -60,6 +67,7 @@ class Onboarding:
             await self._use_key(key)
 
     async def ask_for_endpoint(self) -> None:
+        self.require_no_demo()
         backend = self._chat.backend
         fields = {
             "Address": line_input("http://127.0.0.1:8080", backend.settings.model.base_url or ""),

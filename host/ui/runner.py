@@ -79,11 +79,13 @@ class Runner:
         self._screen.activity.hint()
         self._screen.activity.work(self._progress)
         self._worker = self._screen.app.run_worker(self._run(work), "run")
+        self._chat.refresh()
 
     async def _run(self, work: Callable[[], Awaitable[RunEnded]]) -> None:
         end, queue = await work(), self._session.queue
         self._worker = None
         self._screen.activity.work(None)
+        self._chat.refresh()
         if queue and end.status == "answered":  # They came too late for that run, or it was a compaction.
             self.go_on()
         elif queue:

@@ -1,5 +1,6 @@
 """The empty chat: the servers, and things to try with one key."""
 
+import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ FOR_ANY_SERVER = (
 )
 DEMO = "A script stands in for Claude. The calls, approvals and data are real, on a scratch database."
 
+DEMO_INVITATION = f"Press 1 to {len(SUGGESTED_PROMPTS)} for the prompts that the script knows"
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -38,8 +41,7 @@ class Welcome(Static):
     Welcome {
         display: none;
         max-height: 90%;
-        max-width: 110;
-        padding: 1 3 0 3;
+        padding: 1 1 0 2;
         link-style: none;
         link-color: $foreground;
     }
@@ -52,7 +54,9 @@ class Welcome(Static):
 
     def shortcut(self, character: str) -> str | None:
         """What a character stands for in the empty prompt; nothing, if it has done its work already."""
-        numbered = {str(number): offer for number, offer in enumerate(self._offers, 1) if self.display}
+        lasting = map(Offer, SUGGESTED_PROMPTS if self._chat.backend.demo else ())
+        offers = self._offers if self.display else lasting
+        numbered = {str(number): offer for number, offer in enumerate(offers, 1)}
         if not (offer := (numbered | {"?": Offer("", "help")}).get(character)):
             return None
         if offer.command:
@@ -65,6 +69,9 @@ class Welcome(Static):
             self._chat.screen.prompt.rewrite(text)
         self._chat.screen.focus_prompt()
 
+    def on_resize(self) -> None:
+        self.redraw()
+
     def redraw(self) -> None:
         if not self.display:
             return
@@ -75,10 +82,10 @@ class Welcome(Static):
         if self._chat.onboarding.needed:
             ways = [Offer(text, command) for command, text in WAYS.items()]
             sections.append(self._offer("There is no API key yet", "press a number", ways))
-        elif servers:
+        elif servers and (backend.demo or self._chat.onboarding.needed is False):  # A number must keep its meaning.
             texts = SUGGESTED_PROMPTS if any(info.name == "loans" for info in servers) else FOR_ANY_SERVER
             sections.append(self._offer("Try", "press a number, then Enter", [Offer(text) for text in texts]))
-        if backend.project and not backend.project.consented:
+        if backend.project and not backend.project.consented and self._chat.onboarding.needed is not None:
             review = Offer("See their commands, and decide whether they may start", "project")
             sections.append(self._offer("This folder's .mcp.json names servers", "", [review]))
         sections.append([key_hints(("@", "attach"), ("/", "commands"), ("Shift+Tab", "mode"), ("Ctrl+Q", "quit"))])
@@ -89,13 +96,15 @@ class Welcome(Static):
         for offer in offers:
             self._offers.append(offer)
             number = len(self._offers)
-            text = Content(offer.text).stylize(Style.from_meta({"@click": f"take({number})"}))
-            lines.append(Content.assemble((f"  {number}  ", "bold $text-accent"), text))
+            click = Style.from_meta({"@click": f"take({number})"})
+            for row, text in enumerate(textwrap.wrap(offer.text, max(20, self.screen.size.width - 8))):
+                key = "     " if row else f"  {number}  "
+                lines.append(Content.assemble((key, "bold $text-accent"), Content(text).stylize(click)))
         return lines
 
 
 def _heading(text: str, note: str) -> Content:
-    return Content.assemble((text, "bold"), (f"   {note}", "$text-muted"))
+    return Content.assemble((text, "bold"), (f"   {note}", "dim"))
 
 
 def _servers(servers: list[ServerInfo]) -> list[Content]:
@@ -114,7 +123,7 @@ def _servers(servers: list[ServerInfo]) -> list[Content]:
         if info.state != "ready":
             detail = shorten(one_line(": ".join(filter(None, [STATES[info.state][1], info.error]))), 120)
         name = shorten(one_line(info.name), 20).ljust(width)
-        lines.append(Content.assemble("  ", badge(info.state, f" {name}  "), (detail, "$text-muted")))
+        lines.append(Content.assemble("  ", badge(info.state, f" {name}  "), (detail, "dim")))
     if len(servers) > len(shown):
-        lines.append(Content.styled(f"     and {len(servers) - len(shown)} more", "$text-muted"))
+        lines.append(Content.styled(f"     and {len(servers) - len(shown)} more", "dim"))
     return lines

@@ -16,7 +16,7 @@ from host.ui.approval.desk import ApprovalDesk
 from host.ui.forms.dialog import UnaskedDialog
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
-PATIENCE_SECONDS = float(os.environ.get("W", 60))
+PATIENCE_SECONDS = 60
 
 
 class User:
@@ -88,7 +88,7 @@ class User:
     async def ready(self):
         await self.until(lambda: self.chat)
         await self.host.servers.settle()
-        await self.host.has_credentials()
+        await self.until(lambda: self.chat.onboarding.needed is not None)
         await self.pilot.pause()
 
 

@@ -7,6 +7,7 @@ import pytest
 from host.claude.demo_prompts import SUGGESTED_PROMPTS
 from host.config.load import load_settings
 from host.ui.welcome import FOR_ANY_SERVER
+from tests.fakes import keyrings
 from tests.fakes.world import SCRIPTED_SERVER
 
 KEY = "sk-ant-dummy-11111111111111111111"
@@ -45,8 +46,26 @@ async def test_a_pasted_key_is_hidden_and_serves_even_with_no_keyring(open_chat,
         await user.press("enter")
         await user.sees("serves until you quit")
         await user.ask("Hi")
-    assert api.exchanges[0].headers["x-api-key"] == KEY
+    assert api.exchanges[0].headers["authorization"] == f"Bearer {KEY}"
     assert not any(KEY.encode() in file.read_bytes() for file in home.path.rglob("*") if file.is_file())
+
+
+async def test_a_key_kept_in_the_keyring_serves_the_next_start(open_chat, no_key, monkeypatch):
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    async with open_chat() as user:
+        await user.paste(KEY)
+        await user.ask("")
+        await user.sees("The key is in your keyring.")
+    async with open_chat() as user:
+        assert "no API key" not in user.screen
+
+
+@pytest.mark.parametrize("keyring", [keyrings.LockedKeyring, keyrings.HangingKeyring])
+async def test_a_keyring_that_does_not_open_still_leads_to_the_three_ways(open_chat, no_key, monkeypatch, keyring):
+    keyrings.use(monkeypatch, keyring)
+    monkeypatch.setattr("host.config.vault.DEADLINE_SECONDS", 0.2)
+    async with open_chat() as user:
+        await user.sees("1  Paste an API key", "3  Take the offline demo")
 
 
 async def test_a_key_in_the_prompt_is_neither_sent_nor_remembered(open_chat, api):
@@ -85,6 +104,12 @@ async def test_the_demo_is_one_key_away_and_labelled(open_chat, no_key):
         await user.sees("scripted demo", SUGGESTED_PROMPTS[1])
         await user.ask("1")
         await user.sees("Example Bakery Ltd", "loans.get_application")
+        await user.type("3")
+        assert user.prompt.text == SUGGESTED_PROMPTS[2]
+        for command in ("/login", "/endpoint", "/model"):
+            await user.press("ctrl+u")
+            await user.ask(command)
+            await user.sees("The demo has only its script", f"> {command}")
 
 
 async def test_a_number_brings_a_suggestion_unless_typing_goes_on(open_chat, home):

@@ -1,3 +1,9 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from host.cli.main import run
@@ -106,6 +112,29 @@ async def test_an_empty_conversation_leaves_no_closing_line(open_chat, capsys):
     async with open_chat():
         pass
     assert capsys.readouterr().err == ""
+
+
+async def test_the_closing_command_resumes_under_the_same_rules(open_chat, api, capsys):
+    api.will("Hello.", "Hello again.")
+    async with open_chat("--deny", "bank.* when args.amount > 5", "--max-turns", "7", "--effort", "low") as user:
+        await user.ask("Hello")
+        await user.ask("/effort max")
+        await user.ask("Again")
+        before = user.host.session.options
+    cost, command = capsys.readouterr().err.split("To go on: turnstile ")
+    assert cost.startswith("Cost: $0.0")
+    async with open_chat(*shlex.split(command)) as user:
+        await user.sees("Again")
+        after = user.host.session.options
+        assert (after.limits.turns, after.model.effort) == (7, "max")
+        assert user.host.settings.rules == before.rules != ()
+
+
+def test_the_screenshot_shows_the_card_and_loads_nothing():
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "docs" / "screenshot.py", "new.svg"], check=True)
+    svg = Path("new.svg").read_text(encoding="utf-8")
+    assert "Approve?" in svg and "loans.record_decision" in svg
+    assert not re.search(r"url\((?!#)|href|@import", svg)
 
 
 def test_without_a_terminal_it_points_to_print_mode(capsys):

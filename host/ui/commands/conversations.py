@@ -14,7 +14,7 @@ from host.ui.prompt import editor
 if TYPE_CHECKING:
     from host.ui.chat import Chat
 
-MOST_LISTED = 100
+MOST_LISTED, TITLE_WIDTH = 100, 50
 NOW = -1
 
 
@@ -90,4 +90,8 @@ def _choice(summary: Summary, current: str) -> Choice[str]:
     when = time.strftime("%b %d %H:%M", time.localtime(summary.updated))
     state = "(open) " if summary.id == current else "(a call waits) " if summary.waiting else ""
     prompts = f"{summary.prompts} prompt{'s' * (summary.prompts != 1)}"
-    return Choice(summary.id, state + summary.title, f"{when} · {prompts} · {dollars(summary.cost)} · {summary.id}")
+    return Choice(
+        summary.id,
+        shorten(state + summary.title, TITLE_WIDTH),
+        f"{when} · {prompts} · {dollars(summary.cost)} · {summary.id}",
+    )

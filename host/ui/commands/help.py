@@ -31,6 +31,7 @@ TRANSCRIPT_KEYS = {
     "Enter, Space, click": "Unfold or fold",
     "c, right click": "Copy the block or the selection",
     "o": "Open the image",
+    "Shift+↑ Shift+↓": "Scroll by a line",
     "n N": "Next and previous match",
     "Esc": "Back to the prompt",
 }

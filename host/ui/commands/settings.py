@@ -24,8 +24,7 @@ EFFORTS: dict[str, str] = dict.fromkeys(get_args(Effort), "") | {"low": "quickes
 
 async def model(chat: "Chat", name: str) -> None:
     session = chat.backend.session
-    if chat.backend.demo:
-        raise TurnstileError("The demo has only its script. Start Turnstile without --demo to use a model.")
+    chat.onboarding.require_no_demo()
     if len(name.split()) > 1:
         raise TurnstileError("A model's name is one word, such as claude-opus-5-5.")
     names = await _model_names(chat)

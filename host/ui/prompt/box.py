@@ -18,6 +18,7 @@ from host.ui.prompt.history import History
 from host.ui.prompt.menu import Menu, Suggest, Suggestion
 
 MOST_EDITABLE = 20_000
+INVITATION = "Ask Claude"
 OWN_KEYS = {
     "enter": "send",
     "shift+enter": "new_line",
@@ -45,6 +46,8 @@ class Prompt(TextArea):
         padding: 0;
         background: transparent;
         scrollbar-size-vertical: 1;
+        &:nocolor .text-area--cursor, &:nocolor .text-area--selection { text-style: reverse; }
+        &:ansi .text-area--placeholder { text-style: dim; }
     }
     """
 
@@ -53,7 +56,7 @@ class Prompt(TextArea):
         draft: Draft
 
     def __init__(self, menu: Menu) -> None:
-        super().__init__(compact=True, highlight_cursor_line=False)
+        super().__init__(compact=True, highlight_cursor_line=False, placeholder=INVITATION)
         self.cursor_blink = self.match_cursor_bracket = False
         self.menu, self.earlier, self.pastes = menu, History(), Pastes()
         self.suggest: Suggest = _nothing
@@ -61,12 +64,18 @@ class Prompt(TextArea):
         """The text that a character stands for when it is typed into the empty prompt."""
         self.note_typing: Callable[[], None] = lambda: None
         self._pasted: list[str] = []
-        self._searching = False
+        self._searching, self._invitation = False, INVITATION
         self._shortcut_key = ""
 
     @property
     def before_cursor(self) -> str:
         return self.get_text_range((0, 0), self.cursor_location)
+
+    def invite(self, text: str) -> None:
+        """Sets what the empty prompt shows."""
+        self._invitation = text
+        if not self._searching:
+            self.placeholder = text
 
     def rewrite(self, text: str) -> None:
         """Replaces the draft, in a way that Ctrl+Z undoes."""
@@ -192,7 +201,7 @@ class Prompt(TextArea):
         return self.menu.chosen if self.menu.query_text == self._query() else None
 
     def _close_menu(self) -> None:
-        self._searching, self.placeholder = False, ""
+        self._searching, self.placeholder = False, self._invitation
         self.menu.offer(self._query())
 
     async def _update_menu(self) -> None:

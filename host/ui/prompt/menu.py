@@ -1,4 +1,4 @@
-"""The list of completions above the prompt. It never takes the focus: the prompt steers it."""
+"""The list of completions above the prompt."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from textual.widgets import OptionList
 from host.core.wire import shorten
 from host.render.safe import one_line
 
-MOST_SHOWN, LABEL_WIDTH = 50, 40
+MOST_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -26,32 +26,40 @@ class Suggestion:
 Suggest = Callable[[str], Awaitable[Sequence[Suggestion]]]
 
 
-def two_columns(rows: Sequence[tuple[str, str]], most: int = LABEL_WIDTH) -> list[Content]:
+def two_columns(rows: Sequence[tuple[str, str]]) -> list[Content]:
     """Labels with their details lined up beside them. Both may be outside text."""
     cells = [[Content(one_line(shorten(text, 300))) for text in row] for row in rows]
-    width = min(most, max((label.cell_length for label, _ in cells), default=0))
+    widths = sorted(label.cell_length for label, _ in cells)
+    # One very long label must not push all the other details off the screen.
+    width = max((each for each in widths if each <= 2 * widths[len(widths) // 2] + 4), default=0)
     return [
         Content.assemble(label.pad_right(max(0, width - label.cell_length) + 2), detail.stylize("dim"))
         for label, detail in cells
     ]
 
 
-class Menu(OptionList, can_focus=False):
+class ChoiceList(OptionList, can_focus=False):
+    """One line a choice. It is steered by the box in which the person types."""
+
     DEFAULT_CSS = """
-    Menu {
-        display: none;
-        max-height: 8;
-        padding: 0 1 0 3;
-        background: $panel;
+    ChoiceList {
+        border: none;
+        padding: 0;
         text-wrap: nowrap;
         text-overflow: ellipsis;
         scrollbar-size-vertical: 1;
-        & > .option-list--option-highlighted { color: $primary; background: $foreground; text-style: bold reverse; }
+        scrollbar-background: $surface;
+        & > .option-list--option-highlighted { background: $primary 35%; text-style: bold; }
+        &:ansi > .option-list--option-highlighted { background: transparent; text-style: bold underline; }
     }
     """
 
+
+class Menu(ChoiceList):
+    DEFAULT_CSS = "Menu { display: none; max-height: 8; padding: 0 1 0 3; }"
+
     def __init__(self) -> None:
-        super().__init__(compact=True)
+        super().__init__()
         self.suggestions: Sequence[Suggestion] = ()
         self.query_text: str | None = None
         """What the suggestions were made for."""

@@ -1,0 +1,38 @@
+"""Runs the demo until a call waits, and saves the screen: python docs/screenshot.py [FILE]"""
+
+import asyncio
+import os
+import re
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from host.claude.demo_prompts import SUGGESTED_PROMPTS
+from host.cli.chat import Launch
+from host.cli.parser import parse
+
+SIZE = (100, 27)
+
+
+async def screenshot() -> str:
+    parse(["--demo", SUGGESTED_PROMPTS[1]], args := Namespace())
+    launch = Launch(args)
+    app = launch.app()
+    try:
+        async with app.run_test(size=SIZE) as pilot, asyncio.timeout(120):
+            while not (app.main.chat and app.main.chat.desk.armed):
+                await pilot.pause(0.05)
+            await pilot.pause()
+            # Without the web font, the viewer's own monospace font is used.
+            return re.sub(r"@font-face \{.*?\}\s*", "", app.export_screenshot(), flags=re.DOTALL)
+    finally:
+        await launch.close()
+
+
+if __name__ == "__main__":
+    file = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_suffix(".svg")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TURNSTILE_HOME"] = home
+        os.environ.pop("NO_COLOR", None)
+        file.write_text(asyncio.run(screenshot()), encoding="utf-8")
