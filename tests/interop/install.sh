@@ -18,7 +18,7 @@ npm install --no-audit --no-fund --loglevel=error \
     '@modelcontextprotocol/server-filesystem@~2026.8.31'
 
 # They get an environment of their own, with whichever SDK they ask for.
-servers=('mcp-server-git>=2026.10,<2027' 'mcp-server-time>=2026.10,<2027')
+servers=('mcp-server-git~=2026.10.19' 'mcp-server-time~=2026.10.19')
 if command -v uv > /dev/null; then
     uv venv --quiet --clear --no-project python
     uv pip install --quiet --python python/bin/python "${servers[@]}"

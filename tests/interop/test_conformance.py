@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,9 @@ from tests.interop.installed import FOLDER, NODE, NODE_BIN, ROOT
 
 REQUIREMENTS = FOLDER / "node_modules" / "@modelcontextprotocol" / "conformance" / "requirements"
 # The suite's mocks listen on every interface, so they get a network that has only loopback.
-ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+ISOLATED = ["unshare", "--net", "--map-root-user", sys.executable, Path(__file__).with_name("loopback.py")]
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")
 
 
 def scored(revision):
