@@ -7,12 +7,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from host.cli.flags import settings_for
 from host.cli.report import tell
+from host.cli.unattended import open_host
 from host.core.errors import TurnstileError, UsageError
-from host.core.ports import Question, Response
 from host.mcp_client.pool import ServerPool
-from host.store.log import start_log
 
 
 async def login(args: Namespace) -> int:
@@ -34,21 +32,12 @@ async def logout(args: Namespace) -> int:
 
 @asynccontextmanager
 async def _pool_of_one(args: Namespace, connect: bool) -> AsyncIterator[ServerPool]:
-    settings = settings_for(args)
-    if not (server := settings.servers.get(args.name)):
-        unknown = f"There is no server '{args.name}'. See `turnstile mcp list`."
-        raise UsageError(settings.broken_servers.get(args.name, unknown))
-    start_log(settings.privacy)
-    pool = ServerPool(_decline)
-    pool.apply({args.name: replace(server, enabled=connect and bool(server.url))}, {})
-    try:
-        yield pool
-    finally:
-        await pool.close()
-
-
-async def _decline(question: Question) -> Response:
-    return Response("decline")
+    async with open_host(args) as host:
+        if not (server := host.settings.servers.get(args.name)):
+            unknown = f"There is no server '{args.name}'. See `turnstile mcp list`."
+            raise UsageError(host.settings.broken_servers.get(args.name, unknown))
+        host.servers.apply({args.name: replace(server, enabled=connect and bool(server.url))}, {})
+        yield host.servers
 
 
 async def _open(url: str) -> None:

@@ -90,6 +90,8 @@ class Handler(BaseHTTPRequestHandler):
                     handle(json.loads(body), events[-1].put)
             case "/mcp":
                 self.mcp(json.loads(body))
+            case "/moved":
+                self.reply(307, location="/mcp")
             case _:
                 self.reply(404)
 

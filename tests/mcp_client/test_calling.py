@@ -68,7 +68,7 @@ async def test_a_stalled_call_times_out_alone_while_progress_keeps_another_alive
     assert (stalled.outcome, said(slow)) == ("unknown", "finished")
     assert "`timeout`" in said(stalled)
     assert (3, 15, "step 3") in rig.progress
-    assert len(rig.received("notifications/cancelled")) == 1
+    await eventually(lambda: len(rig.received("notifications/cancelled")) == 1)
 
 
 async def test_progress_does_not_lift_the_hard_cap(rig):

@@ -1,11 +1,12 @@
 import asyncio
 import json
 import webbrowser
+from pathlib import Path
 
 import httpx2
 import pytest
 
-from host.cli.main import run
+from host.config import project
 from host.config.settings import OAuthClient
 from host.core.errors import TurnstileError
 from tests.fakes import keyrings
@@ -115,14 +116,25 @@ async def test_a_locked_keyring_stops_only_what_needs_it(rig, monkeypatch):
     assert not rig.received("authorization_code")
 
 
-def test_the_commands_sign_in_and_out(tmp_path, home, monkeypatch, capsys):
+@pytest.fixture
+def url(tmp_path, monkeypatch):
+    """Of a server that wants a sign-in, to which the browser agrees."""
     monkeypatch.setattr(webbrowser, "open", lambda url: httpx2.get(url, follow_redirects=True, trust_env=False))
     rig = Rig(tmp_path)
-    try:
-        home.configure(servers={"s": {"url": rig.web("oauth").url}})
-        assert run(["mcp", "login", "s"]) == run(["call", "s.echo"]) == run(["mcp", "logout", "s"]) == 0
-        assert run(["call", "s.echo"]) != 0
-        assert "turnstile mcp login s" in capsys.readouterr().err
-        assert run(["mcp", "login", "loans"]) == run(["mcp", "logout", "missing"]) == 2
-    finally:
-        rig.kill_web()
+    yield rig.web("oauth").url
+    rig.kill_web()
+
+
+def test_the_commands_sign_in_and_out(url, home, cli):
+    home.configure(servers={"s": {"url": url}})
+    assert cli("mcp", "login", "s").status == cli("call", "s.echo").status == cli("mcp", "logout", "s").status == 0
+    refused = cli("call", "s.echo")
+    assert refused.status != 0 and "turnstile mcp login s" in refused.err
+    assert cli("mcp", "login", "loans").status == cli("mcp", "logout", "missing").status == 2
+
+
+def test_a_projects_server_can_be_signed_in_to_only_after_consent(url, cli):
+    Path(".mcp.json").write_text(json.dumps({"mcpServers": {"s": {"url": url}}}))
+    assert cli("mcp", "login", "s").status == 2
+    project.consent(project.find(Path.cwd()))
+    assert cli("mcp", "login", "s").status == 0

@@ -124,6 +124,11 @@ async def test_a_header_is_expanded_and_a_wrong_one_is_named(rig, monkeypatch):
     assert rig.info().state == "ready"
 
 
+async def test_a_redirect_on_the_same_host_is_followed(rig):
+    await rig.connect(rig.web(path="/moved"))
+    assert (await rig.call("echo")).outcome == "done"
+
+
 async def test_a_wrong_path_says_so(rig):
     server = rig.web(path="/wrong")
     assert "404" in (await rig.connect(server)).error
