@@ -35,7 +35,8 @@ class AlwaysDialog(Dialog[tuple[Grant, ...]]):
     def __init__(self, tool: Tool, arguments: Json, conversation: str, server_tools: Sequence[Tool]) -> None:
         super().__init__(f"Always allow {tool.id}?")
         self._tool, self._arguments, self._conversation = tool, arguments, conversation
-        self._reads = [other for other in server_tools if other.claims_read_only]
+        self._reads = [other for other in server_tools if other.claims_read_only and not other.harmless]
+        """The harmless ones run anyway."""
         self._offers = offers(arguments)
         self._typed = self._ticked = ""
         """The person's own part of the condition, and the whole as last put together from the ticks."""

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from rich.cells import cell_len
@@ -11,49 +12,28 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
-from textual.widget import Widget
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
-from host.core.policy import Grant
 from host.core.ports import Answer, ApprovalRequest
 from host.core.tools import Tool
-from host.core.wire import Json
-from host.ui.approval import card
 from host.ui.approval.always import AlwaysDialog, NoGrantDialog
+from host.ui.approval.waiting import CallList, Waiting
 from host.ui.forms import pause
 from host.ui.forms.dialog import Dialog, key_hints
 from host.ui.forms.form import FormDialog
-from host.ui.forms.sheet import Passage, Sheet
-from host.ui.forms.symbols import as_json, reveal_line
 from host.ui.forms.text_box import TextBox
+from host.ui.prompt.box import Prompt
 
 T = TypeVar("T")
 
 KEYS = {"y": "allow", "a": "always…", "e": "edit", "n": "deny", "r": "deny with reason"}
 ALLOW_ALL = "ctrl+y"
 """Not a letter: no sentence that is typed by mistake can start with it."""
-
-
-@dataclass(eq=False)
-class Waiting:
-    request: ApprovalRequest
-    answer: asyncio.Future[Answer]
-    arguments: Json
-    """As shown, and so as sent."""
-    passages: list[Passage]
-    places: range = range(0)
-    """Those of its passages on the sheet."""
-    listed: float = field(default_factory=pause.now)
-
-    def settle(self, allowed: bool, reason: str = "", grants: tuple[Grant, ...] = ()) -> None:
-        if not self.answer.done():
-            edited = self.arguments if allowed and self.arguments is not self.request.arguments else None
-            self.answer.set_result(Answer(allowed, reason, edited, grants))
-
-    def edit(self, arguments: Json) -> None:
-        proposed = self.request.arguments
-        self.arguments = proposed if as_json(arguments) == as_json(proposed) else arguments
-        self.passages = card.passages(self.request, self.arguments)
+WITH_DRAFT = 2
+"""Of the pause. Someone in the middle of a sentence may only be thinking."""
+AFTER_LETTER = 0.25
+"""Of the pause. A letter that others follow within this time is the start of a word."""
+TITLE_MARGIN = 22
 
 
 class ApprovalDesk(Vertical, can_focus=True):
@@ -67,8 +47,8 @@ class ApprovalDesk(Vertical, can_focus=True):
         border-title-color: $foreground;
         border-subtitle-color: $foreground;
         border-subtitle-align: left;
-        &.-armed { border: round $warning; }
-        & > Sheet { max-height: 40vh; }
+        &.-armed { border: round $text-warning; }
+        & > CallList { max-height: 45vh; }
         & > TextBox { display: none; margin-right: 1; max-height: 3; }
     }
     """
@@ -81,33 +61,31 @@ class ApprovalDesk(Vertical, can_focus=True):
         super().__init__()
         self._conversation_id, self._tools_of = conversation_id, tools_of
         self._waiting: list[Waiting] = []
-        self._listed: list[Waiting] = []
-        self._current: Waiting | None = None
         self._dialog: Dialog[Any] | None = None
-        self._came_from: Widget | None = None
+        self._held: events.Key | None = None
+        """A letter that answers unless more follow."""
         self._pause = pause.TypingPause(self, self._pause_changed)
-        self._sheet, self._list_keys = Sheet(), Static()
-        self._sheet.can_focus = False
+        self._list, self._list_keys = CallList(), Static()
         self._reason = TextBox(placeholder="Why not? Claude is told.")
 
     def compose(self) -> ComposeResult:
-        yield from (self._sheet, self._list_keys, self._reason)
+        yield from (self._list, self._list_keys, self._reason)
 
     def on_mount(self) -> None:
+        self._prompt = self.screen.query_one(Prompt)
         self.app.screen_change_signal.subscribe(self, lambda _: self._disarm())
 
     @property
     def armed(self) -> bool:
         """Whether a key would answer now."""
-        return bool(self._current) and self._pause.over and self.screen.focused is self and self.screen.is_active
+        ready = self._list.current and self._pause.over and not self._held
+        return bool(ready) and self.screen.focused is self and self.screen.is_active
 
     async def approve(self, request: ApprovalRequest) -> Answer:
-        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        call = Waiting(request, answer, request.arguments, card.passages(request, request.arguments))
-        self._waiting.append(call)
+        self._waiting.append(call := Waiting(request, asyncio.get_running_loop().create_future()))
         self.call_later(self._update_list)
         try:
-            return await answer
+            return await call.answer
         finally:
             self._waiting.remove(call)
             self.call_later(self._update_list)
@@ -117,40 +95,31 @@ class ApprovalDesk(Vertical, can_focus=True):
         self._give_focus_back()
 
     def _update_list(self) -> None:
-        before, self._listed = self._listed, [call for call in self._waiting if not call.answer.done()]
-        if before == self._listed:
+        calls, current = [call for call in self._waiting if not call.answer.done()], self._list.current
+        if calls == self._list.calls:
             return
-        if self._current not in self._listed:
-            later = before[before.index(self._current) :] if self._current else []
-            self._current = next((call for call in (*later, *self._listed) if call in self._listed), None)
+        self._list.replace(calls)
+        if self._list.current is not current:
+            self._held = None
             self._close_dialogs()
             self._disarm()
-            self.call_after_refresh(self._scroll_to_current)
-        if not self._listed:
+        if not calls:
             self._give_focus_back()
-        self.display = bool(self._listed)
+        self.display = bool(calls)
         self._draw()
-        self.post_message(self.Changed(len(self._listed)))
+        self.post_message(self.Changed(len(calls)))
 
     def _draw(self) -> None:
-        current, count, passages = self._current, len(self._listed), list[Passage]()
-        if not current:
-            self._sheet.show([])
-            return
-        name, why = reveal_line(current.request.tool.id), card.reason(current.request)
+        call, count = self._list.current, len(self._list.calls)
         # A border cuts what is too long for it, so that goes inside.
-        headed = count > 1 or cell_len(name + why) > self.app.size.width - 22
-        for number, call in enumerate(self._listed, 1):
-            heading = f"{reveal_line(call.request.tool.id)} · {card.reason(call.request)}"
-            own = [Passage(f"{number}. {heading}" if count > 1 else heading, look="strong")] * headed + call.passages
-            call.places = range(len(passages), len(passages) + len(own))
-            passages += own
-        self._sheet.show(passages, current.places if count > 1 else None)
-        note = f" · {self._listed.index(current) + 1} of {count}" if count > 1 else "" if headed else f" · {why}"
-        self.border_title = Content.assemble(("Approve?  ", "bold $text-warning"), (name, "bold"), note)
-        self._list_keys.display = count > 1
-        self._list_keys.update(key_hints(("↑↓", "choose a call"), ("Ctrl+Y", f"allow all {count} of these")))
-        self._draw_keys()
+        fits = bool(call and cell_len(call.name + call.why) <= self.app.size.width - TITLE_MARGIN)
+        self._list.draw(headed=not fits)
+        if call:
+            note = f" · {self._list.calls.index(call) + 1} of {count}" if count > 1 else f" · {call.why}" * fits
+            self.border_title = Content.assemble(("Approve?  ", "bold $text-warning"), (call.name, "bold"), note)
+            self._list_keys.display = count > 1
+            self._list_keys.update(key_hints(("↑↓", "choose a call"), ("Ctrl+Y", f"allow all {count} of these")))
+            self._draw_keys()
 
     def _draw_keys(self) -> None:
         self.set_class(self.armed, "-armed")
@@ -159,27 +128,29 @@ class ApprovalDesk(Vertical, can_focus=True):
             self.border_subtitle = key_hints(("Enter", "deny with this reason"), ("Esc", "back"))
         elif self.armed:
             self.border_subtitle = key_hints(*KEYS.items())
+        elif self._held or not self.screen.is_active:
+            self.border_subtitle = ""
         elif self._pause.over:
             self.border_subtitle = key_hints(("Tab", "or click here to answer"))
         else:
             self.border_subtitle = Content.styled(pause.WAITING, "italic")
 
     def _disarm(self) -> None:
-        if self._current:
-            self._pause.restart(self.PAUSE)
+        if self._list.current:
+            drafting = self.screen.focused is self._prompt and self._prompt.text
+            self._pause.restart(self.PAUSE * (WITH_DRAFT if drafting else 1))
+            self._draw_keys()
 
     def _pause_changed(self) -> None:
-        focused = self.screen.focused
-        # Typing in another box, such as the search, is not reported here, so there may have been no pause.
-        elsewhere = self._reason.display or isinstance(focused, Input)
-        if self._current and self._pause.over and self.screen.is_active and not elsewhere:
-            self._came_from = self._came_from if focused in (self, None) else focused
+        # Keys in the transcript or the search are not reported here, so there may have been no pause.
+        heard = self.screen.focused in (None, self._prompt) and not self._reason.display
+        if self._list.current and self._pause.over and self.screen.is_active and heard:
             self.screen.set_focus(self)
         self._draw_keys()
 
     def _give_focus_back(self) -> None:
         if self.screen.focused is self:
-            self.screen.set_focus(self._came_from)
+            self.screen.set_focus(self._prompt)
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
@@ -193,77 +164,68 @@ class ApprovalDesk(Vertical, can_focus=True):
         self._pass_to_prompt(events.Paste(event.text))
 
     def on_key(self, event: events.Key) -> None:
-        key = event.key
+        key, typed = event.key, event.is_printable or event.key in ("enter", "backspace")
         if self._reason.display:
             if key == "escape":
-                event.stop()
                 self._close_dialogs()
             elif event.is_printable or key == "enter":  # Typed before the box had the focus.
-                event.stop()
                 self._reason.post_message(events.Key(key, event.character))
-        elif self._scroll(key):
-            event.stop()
-        elif key in (*KEYS, ALLOW_ALL) and self.screen.focused is self:
-            event.stop()
-            if self._current and self.armed and self._pause.admits(event):
-                self._answer(self._current, event)
             else:
-                self._disarm()
-        elif event.is_printable or key in ("enter", "backspace"):
-            event.stop()
+                return
+        elif self._held and key == "enter":  # A habit from other programs.
+            pass
+        elif self._list.move(key):
+            self._draw()
+        elif key in (*KEYS, ALLOW_ALL) and (call := self._list.current) and self.armed and self._pause.admits(event):
+            self._take(call, event)
+        elif key in (*KEYS, ALLOW_ALL) and self.screen.focused is self and not self._pause.over:
+            self._disarm()  # A key that is held down, or was pressed twice for the call before.
+        elif typed:
             self._pass_to_prompt(events.Key(key, event.character))
+        else:
+            return
+        event.stop()
 
     def _pass_to_prompt(self, event: events.Key | events.Paste) -> None:
         """The person has gone on with their draft, and its next letters must not answer."""
-        if self._current and not self._dialog:
-            self.note_typing()
-            if self._came_from:
-                self._came_from.post_message(event)
+        if self._dialog:
+            return
+        if held := self._held:
+            self._held = None
+            self._prompt.post_message(events.Key(held.key, held.character))
+        self.note_typing()
+        self._prompt.post_message(event)
 
-    def _scroll(self, key: str) -> bool:
-        """False if the card has no use for the key."""
-        sheet, step = self._sheet, -1 if key in ("up", "pageup", "home") else 1
-        if not self._current or key not in ("up", "down", "pageup", "pagedown", "home", "end"):
-            return False
-        lines, view = sheet.lines_of(self._current.places), sheet.in_view
-        hidden = lines.stop - view.stop if step > 0 else view.start - lines.start
-        place = self._listed.index(self._current) + step
-        if hidden > 0:
-            reach = {"up": 1, "down": 1, "pageup": len(view), "pagedown": len(view)}.get(key, hidden)
-            sheet.scroll_lines(step * min(hidden, reach))
-        elif 0 <= place < len(self._listed) and (key in ("up", "down") or sheet.max_scroll_y):
-            self._current = self._listed[place]
-            self._draw()
-            self._scroll_to_current()
-        else:
-            return not key.startswith("page")
-        return True
-
-    def _scroll_to_current(self) -> None:
-        if self._current:
-            lines, view = self._sheet.lines_of(self._current.places), self._sheet.in_view
-            if lines.start < view.start or lines.stop > view.stop:
-                self._sheet.scroll_lines(lines.start - view.start)
-
-    def _answer(self, call: Waiting, event: events.Key) -> None:
-        if event.key in ("y", "n"):
-            call.settle(event.key == "y")
-        elif event.key == ALLOW_ALL:
-            for listed in self._listed:
-                if listed is call or listed.listed + self.PAUSE <= event.time:
+    def _take(self, call: Waiting, event: events.Key) -> None:
+        if event.key == ALLOW_ALL:
+            for listed in self._list.calls:
+                if listed is call or listed.since + self.PAUSE <= event.time:  # Not one that has only just appeared.
                     listed.settle(True)
+            self._update_list()
         elif event.key == "r":
             self._reason.display, self._reason.value = True, ""
             self.screen.set_focus(self._reason)
+        else:
+            self._held = event
+            self._draw_keys()
+            # Behind the keys that are queued by then, first at the app and then here.
+            answer = partial(self.app.call_later, self.call_later, self._answer, call, event)
+            self.set_timer(self.PAUSE * AFTER_LETTER, answer)
+
+    def _answer(self, call: Waiting, event: events.Key) -> None:
+        if event is not self._held:
+            return
+        self._held, tool = None, call.request.tool
+        if event.key in ("y", "n"):
+            call.settle(event.key == "y")
         elif event.key == "e":
-            tool = call.request.tool
             self._open(FormDialog(f"Edit {tool.id}", tool.schema, call.arguments, "review on the card"), call.edit)
         elif call.request.grantable:
-            tool = call.request.tool
             dialog = AlwaysDialog(tool, call.arguments, self._conversation_id(), self._tools_of(tool.server))
             self._open(dialog, lambda grants: call.settle(True, grants=grants))
         else:
             self._open(NoGrantDialog(call.request.why), lambda _: None)
+        self._disarm()
         self._update_list()
 
     def _open(self, dialog: Dialog[T], use: Callable[[T], None]) -> None:
@@ -271,6 +233,7 @@ class ApprovalDesk(Vertical, can_focus=True):
             self._dialog = None
             if result is not None:
                 use(result)
+            self._disarm()
             self._update_list()
             self._draw()
 
@@ -279,8 +242,8 @@ class ApprovalDesk(Vertical, can_focus=True):
 
     def on_text_box_submitted(self, event: TextBox.Submitted) -> None:
         event.stop()
-        if self._current and self._reason.display:
-            self._current.settle(False, event.box.value.strip())
+        if self._list.current and self._reason.display:
+            self._list.current.settle(False, event.box.value.strip())
             self._update_list()
 
     def on_text_area_changed(self, event: TextBox.Changed) -> None:

@@ -100,8 +100,10 @@ class Form(VerticalGroup):
 
     def _check(self) -> tuple[Json, dict[Field | None, str]]:
         values, faults = self.read()
-        for path, message in [] if None in faults else problems(self._schema, values):
-            field, said = self._blame(path, message)
+        found = [] if None in faults else problems(self._schema, values)
+        # That a value fits none of its options helps less than why it does not fit the first.
+        for path, message in sorted(found, key=lambda problem: problem[1].endswith("any of the given schemas")):
+            field, said = self._blame(path, message.removeprefix("as one option, "))
             faults.setdefault(field, said)
         for field in self.fields:
             field.show_fault(faults.get(field, "") if self._tried or field.touched else "")

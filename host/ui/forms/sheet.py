@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
@@ -40,10 +40,7 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 class Sheet(ScrollView):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"sheet--{look}"
-        for look in ("plain", "strong", "muted", "literal", "warning", "added", "removed", "label", "mark", "more")
-    }
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"sheet--{look}" for look in (*get_args(Look), "mark", "symbol", "more")}
     DEFAULT_CSS = """
     Sheet {
         height: auto;
@@ -52,17 +49,17 @@ class Sheet(ScrollView):
         scrollbar-gutter: stable;
         scrollbar-background: transparent;
         & > .sheet--strong { text-style: bold; }
-        & > .sheet--muted, & > .sheet--label { color: $foreground 65%; }
+        & > .sheet--muted { color: $foreground 65%; }
         & > .sheet--literal { color: $text-primary; }
         & > .sheet--warning, & > .sheet--mark { color: $text-warning; text-style: bold; }
         & > .sheet--added { color: $text-success; }
         & > .sheet--removed { color: $text-error; }
-        & > .sheet--more { color: $text-warning; text-style: bold reverse; }
+        & > .sheet--symbol, & > .sheet--more { color: $text-warning; text-style: bold reverse; }
     }
     """
 
-    def __init__(self, passages: Sequence[Passage] = (), *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, passages: Sequence[Passage] = ()) -> None:
+        super().__init__()
         self._passages = passages
         self._marked: range | None = None
         self._blocks: list[tuple[Passage, list[str]]] = []
@@ -85,11 +82,8 @@ class Sheet(ScrollView):
         top = self.scroll_offset.y
         return range(top, top + self.size.height - (top < self.max_scroll_y))
 
-    def scroll_lines(self, lines: int) -> bool:
-        """False if there is nothing more that way."""
-        before = self.scroll_offset.y
-        self.scroll_to(y=before + lines, animate=False)
-        return self.scroll_offset.y != before
+    def scroll_lines(self, lines: int) -> None:
+        self.scroll_to(y=self.scroll_offset.y + lines, animate=False)
 
     def action_page_down(self) -> None:
         self.scroll_lines(len(self.in_view))
@@ -135,9 +129,9 @@ class Sheet(ScrollView):
         if passage.label:
             # The rail shows that a line goes on with the value above, whatever it pretends to be.
             label, rail = ("", " │ ") if row else (passage.label, "   ")
-            segments.append(Segment(label + " " * (self._label_width - cell_len(label)) + rail, self._style("label")))
+            segments.append(Segment(label + " " * (self._label_width - cell_len(label)) + rail, self._style("muted")))
         for place, part in enumerate(STANDS_OUT.split(lines[row])):
-            look = passage.look if place % 2 == 0 else "muted" if part == "↵" else "more"
+            look = passage.look if place % 2 == 0 else "muted" if part == "↵" else "symbol"
             segments.append(Segment(part, self._style(look)))
         return segments
 

@@ -28,10 +28,10 @@ class TextBox(TextArea):
     class Submitted(Message):
         box: "TextBox"
 
-    def __init__(self, value: str = "", placeholder: str = "", *, lines: bool = False, id: str | None = None) -> None:
+    def __init__(self, value: str = "", placeholder: str = "", *, lines: bool = False) -> None:
         """With `lines`, Enter adds a line instead of submitting."""
         hint = Content(safe.one_line(placeholder))
-        super().__init__(reveal(value), placeholder=hint, compact=True, highlight_cursor_line=False, id=id)
+        super().__init__(reveal(value), placeholder=hint, compact=True, highlight_cursor_line=False)
         self.lines = lines
         self.cursor_blink = False
 

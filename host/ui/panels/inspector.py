@@ -3,9 +3,11 @@
 import time
 from typing import ClassVar
 
+from rich.segment import Segment
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
+from textual.strip import Strip
 from textual.widgets import Static
 
 from host.core.session import Session
@@ -17,8 +19,17 @@ from host.render.values import result_view
 from host.ui.forms.dialog import prose
 from host.ui.forms.form import KEYS, Form
 from host.ui.panels.panel import Panel
+from host.ui.transcript.palette import Palette
 
 MARKS = {"done": "✓ done", "failed": "✗ failed", "denied": "✗ refused", "not_started": "✗ not sent"}
+
+
+class ResultView(Static):
+    """In the colours that the transcript uses."""
+
+    def render_line(self, y: int) -> Strip:
+        palette = Palette(self)
+        return Strip(Segment(text, palette[style]) for text, style, _ in super().render_line(y))
 
 
 class InspectorScreen(Panel):
@@ -39,7 +50,7 @@ class InspectorScreen(Panel):
     def __init__(self, session: Session, tool: Tool) -> None:
         super().__init__(f"Run {tool.id}")
         self._session, self._tool, self._busy = session, tool, False
-        self._form, self._view = Form(tool.schema, {}), Static()
+        self._form, self._view = Form(tool.schema, {}), ResultView()
         self._result = VerticalScroll(self._view, id="result", classes="details")
 
     def contents(self) -> ComposeResult:
@@ -75,7 +86,7 @@ class InspectorScreen(Panel):
                 self.tell("")
                 self.add_class("-ran")
                 mark = MARKS.get(result.outcome, "! outcome unknown")
-                self._result.border_title = f"{mark} · {duration(time.monotonic() - started)}"
+                self._result.border_title = f" {mark} · {duration(time.monotonic() - started)} "
                 self._view.update(result_view(result.content))
                 self._result.scroll_home(animate=False)
         self._busy = False

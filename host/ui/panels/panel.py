@@ -66,6 +66,7 @@ class Panel(Dialog[None]):
         & .outcome { display: none; max-height: 5; padding: 0 1; background: $foreground 10%; }
         & VerticalScroll { scrollbar-size-vertical: 1; scrollbar-background: transparent; }
         & .details { border-top: solid $foreground 25%; border-title-color: $foreground; border-title-style: bold; }
+        & Sheet > .sheet--more { color: $foreground 65%; text-style: italic; }
         & .details:focus { border-top: heavy $primary; }
     }
     """

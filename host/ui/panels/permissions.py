@@ -41,7 +41,7 @@ class PermissionsScreen(Panel):
 
     def contents(self) -> ComposeResult:
         yield prose(f"Mode {self._policy.mode}: {MEANINGS[self._policy.mode]}.")
-        yield prose("Checked from the top: deny rules, ask rules, allow rules, grants, then the mode.", "muted")
+        yield prose("Checked in this order: deny, ask and allow rules, grants, the mode.", "muted")
         yield from (self._rows, self._details, self.outcome)
 
     def on_mount(self) -> None:

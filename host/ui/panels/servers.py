@@ -77,10 +77,14 @@ class ServersScreen(Panel):
             by_need = sorted(self._infos.values(), key=lambda info: (info.state == "off", info.state == "ready"))
             self._servers.go_to(by_need[0].name)
         self.set_focus(self._tools if self._on_tools else self._servers)
-        self.set_interval(REFRESH_SECONDS, lambda: self._on_tools or self._describe())
+        self.set_interval(REFRESH_SECONDS, self._follow_log)
 
     def on_unmount(self) -> None:
         self._stop_watching()
+
+    def _follow_log(self) -> None:
+        if not self._on_tools:
+            self._describe()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._fill_tools)
@@ -124,7 +128,7 @@ class ServersScreen(Panel):
             keys += [("s", "sign in")] if settings and settings.url else []
         else:
             title, passages, keys = "all servers", [Passage(summary(self._tools_of(ALL)), "tools")], []
-        self._details.border_title = Content(reveal_line(title))
+        self._details.border_title = Content(f" {reveal_line(title)} ")
         self._details.show(passages)
         self._keys.update(key_hints(*keys, ("Tab", "details")))
         if title != self._described:
@@ -144,7 +148,7 @@ class ServersScreen(Panel):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if event.option_list is self._servers:
-            self.set_focus(self._tools)
+            self._go_to_tools()
         elif listed := self._tool:
             if listed.off or not listed.tool:
                 self.tell("Switch it on first." if listed.off else "This tool cannot be run.", failed=True)
@@ -152,6 +156,10 @@ class ServersScreen(Panel):
                 self.tell("Turnstile's own tools serve Claude only.")
             else:
                 self.app.push_screen(InspectorScreen(self._backend.session, listed.tool))
+
+    def _go_to_tools(self) -> None:
+        if self._tools.option_count:
+            self.set_focus(self._tools)
 
     def on_input_changed(self) -> None:
         self._fill_tools()
@@ -166,9 +174,12 @@ class ServersScreen(Panel):
             elif event.is_printable and event.character:  # Typed before the box had the focus.
                 event.stop()
                 self._search.insert_text_at_cursor(event.character)
-        elif event.key in ("left", "right"):
+        elif event.key == "left":
             event.stop()
-            self.set_focus(self._servers if event.key == "left" else self._tools)
+            self.set_focus(self._servers)
+        elif event.key == "right":
+            event.stop()
+            self._go_to_tools()
         elif event.key == "slash":
             self._search.display = True
             self.set_focus(self._search)
@@ -220,7 +231,7 @@ class ServersScreen(Panel):
 
     def action_sign_in(self) -> None:
         if info := self._server:
-            self.run_worker(partial(self._sign_in, info.name), exclusive=True)
+            self.run_worker(self._sign_in(info.name), exclusive=True)
 
     async def _sign_in(self, name: str) -> None:
         async def open_url(url: str) -> None:
