@@ -70,7 +70,8 @@ class Code:
         lines = [[CODE_EDGE, *line] for line in wrap(self._spans(), width - 2, words=False)]
         lines = [[*line, spaces(width - length(line), SHADED)] for line in lines]
         if self.first and (label := clip(self.language, width - 2)):
-            lines.insert(0, [spaces(width - cell_len(label) - 1, SHADED), Segment(f"{label} ", MUTED + SHADED)])
+            gap = spaces(width - cell_len(label) - 2, SHADED)
+            lines.insert(0, [CODE_EDGE, gap, Segment(f"{label} ", MUTED + SHADED)])
         return hang([spaces(self.indent)], lines) if self.indent else lines
 
     def _spans(self) -> Line:

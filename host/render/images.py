@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 THUMBNAIL = (40, 8)
 KEPT_PIXELS = (400, 400)
+SHADES = " ░▒▓█"
 
 
 @dataclass(eq=False)
@@ -49,6 +51,10 @@ class Picture:
             return []
         image = self._decoded[0].copy()
         image.thumbnail((max(columns, 1), 2 * max(rows, 1)))
+        if os.environ.get("NO_COLOR"):
+            greys = image.convert("L").resize((image.width, -(-image.height // 2))).tobytes()
+            shades = "".join(SHADES[grey * len(SHADES) // 256] for grey in greys)
+            return [[Segment(shades[at : at + image.width])] for at in range(0, len(shades), image.width)]
         data, width = image.tobytes(), image.width
         colors = [Color.from_rgb(*data[at : at + 3]) for at in range(0, len(data), 3)]
         colors += colors[-width:] * (image.height % 2)

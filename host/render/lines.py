@@ -26,7 +26,7 @@ SUCCESS = Style(color="green")
 WARNING = Style(color="yellow")
 ERROR = Style(color="red")
 SHADED = Style(bgcolor="bright_black")
-CODE_EDGE = Segment(" ", SHADED)
+CODE_EDGE = Segment("▏", FAINT + SHADED)
 
 EXCERPT = 4000
 NEVER_FIRST = "、。」』\uff0c\uff01\uff1f\uff1a\uff1b\uff09"

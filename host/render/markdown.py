@@ -19,6 +19,8 @@ PIPE = re.compile(r"(?<!\\)\|")
 BLOCK_START = re.compile(rf"\s*(?:$|>|#{{1,6}}\s|```|~~~|{ITEM}\s|---+\s*$)")
 GAP = Drawn("", lambda _: [[]])
 LONG_LIST = 1500
+LONGEST_PARSED = 3 * EXCERPT
+"""A part that one very long line makes longer is shown as plain text."""
 CODE_LINES, MOST_CODE_LINES = 20, 150
 
 
@@ -144,7 +146,7 @@ class _Cutter:
                 fence = None
             size, listing = size + len(line) + 1, listing or item
         text = "\n".join(lines[start : after.line])
-        return [Prose(text)] if len(text) <= 3 * EXCERPT else plain(text), after
+        return [Prose(text)] if len(text) <= LONGEST_PARSED else plain(text), after
 
     def _code(self, start: int, fence: Fence, *, first: bool) -> tuple[list[Part], Place]:
         lines, size = list[str](), 0
@@ -162,13 +164,13 @@ class _Cutter:
             lines.append(line[min(fence.indent, _indent(line)) :])
             size += len(line)
         text = "\n".join(lines)
-        if len(text) > 3 * EXCERPT:
+        if len(text) > LONGEST_PARSED:
             return plain(text), after
         return [Code(text, fence.language, first, min(fence.indent, 8))] if lines or first else [], after
 
     def _rows(self, start: int, columns: Columns, *, first: bool) -> tuple[list[Part], Place]:
         at, size, count = start, 0, len(columns.header)
-        while (more := at < self._end and not BLOCK_START.match(self._lines[at])) and size < EXCERPT:
+        while (more := at < self._end and _can_be_row(self._lines[at])) and size < EXCERPT:
             if at - start == ROWS_A_PART:
                 break
             at, size = at + 1, size + len(self._lines[at])
@@ -181,7 +183,7 @@ class _Cutter:
         if "|" not in self._lines[at] or at + 1 >= self._end or _indent(self._lines[at]) > 3:
             return None
         header, marks = _cells(self._lines[at]), _cells(self._lines[at + 1])
-        if len(header) != len(marks) or not all(map(DELIMITERS.fullmatch, marks)) or BLOCK_START.match(self._lines[at]):
+        if len(header) != len(marks) or not all(map(DELIMITERS.fullmatch, marks)) or not _can_be_row(self._lines[at]):
             return None
         return Columns(header, tuple("left" if m[-1] != ":" else "center" if m[0] == ":" else "right" for m in marks))
 
@@ -192,6 +194,10 @@ def _fence(opening: re.Match[str]) -> Fence:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
+
+
+def _can_be_row(line: str) -> bool:
+    return len(line) <= LONGEST_PARSED and not BLOCK_START.match(line)
 
 
 def _cells(line: str) -> Cells:

@@ -16,8 +16,10 @@ from host.render.grid import Align, Rows, plain_cell, plain_width, widest
 from host.render.lines import ACCENT, BOLD, FAINT, ITALIC, MUTED, PLAIN, PRIMARY, Line, clean, hang, wrap
 from host.render.safe import one_line
 
+DEEPEST = 30
+"""A run of open brackets takes time in proportion to this."""
 # Without the `reference` rule a link's definition stays in sight, and no part depends on another.
-PARSER = MarkdownIt("js-default").disable("reference")
+PARSER = MarkdownIt("js-default", {"maxNesting": DEEPEST}).disable("reference")
 MARKUP = re.compile(r"[*_`~\[<&\\]")
 LINE_BREAK = re.compile(r"<br ?/?>")
 UNDERLINED = Style(underline=True)
@@ -35,7 +37,7 @@ class Prose:
     def lines(self, width: int) -> list[Line]:
         tokens = PARSER.parse(self.text)
         # The parser drops what is nested too deep, and deep nesting leaves no room.
-        if any(2 * token.level > max(width - NARROWEST, NARROWEST) or token.level > 90 for token in tokens):
+        if any(token.level > min(max(width - NARROWEST, NARROWEST) // 2, DEEPEST - 4) for token in tokens):
             return wrap([Segment(clean(self.text))], width)
         return _blocks(iter(tokens), width, PLAIN, 0)
 

@@ -44,7 +44,7 @@ class ReplayApp(App[None]):
             self.theme = theme
 
     def compose(self) -> ComposeResult:
-        keys = [Content.assemble((key, "bold"), (f" {action}", "$text-muted")) for key, action in KEYS.items()]
+        keys = [Content.assemble((key, "bold"), (f" {action}", "dim")) for key, action in KEYS.items()]
         yield from (self._heading, self.transcript, Static(Content("   ").join(keys)))
 
     def on_mount(self) -> None:

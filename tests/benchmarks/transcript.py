@@ -145,7 +145,10 @@ async def frames():
         for shape, kilobytes in ((shape, kilobytes) for shape in SHAPES for kilobytes in (40, 400)):
             whole = answer(shape, kilobytes)
             transcript.load([])
-            times = [timed(stream, whole[at : at + 400]) for at in range(0, len(whole), 400)]
+            times = []
+            for at in range(0, len(whole), 400):
+                times.append(timed(stream, whole[at : at + 400]))
+                await asyncio.sleep(0)  # Or stopped timers pile up, and slow the garbage collector.
             times.append(timed(transcript.show, reply(whole)))
             opened = timed(transcript.load, [reply(whole)])
             report(f"{kilobytes} KB, {shape}", frame_ms=statistics.mean(times), worst_ms=max(times), open_ms=opened)

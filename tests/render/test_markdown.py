@@ -108,7 +108,7 @@ def test_a_long_string_keeps_its_colour_throughout():
 
 
 def test_a_closing_fence_does_not_flash_while_it_arrives():
-    assert shown("```\ncode\n``") == shown("```\ncode\n```") == [" code"]
+    assert shown("```\ncode\n``") == shown("```\ncode\n```") == ["▏code"]
 
 
 @pytest.mark.parametrize(
@@ -121,8 +121,9 @@ def test_a_closing_fence_does_not_flash_while_it_arrives():
         "```\n" + "word " * 20_000,
         "> " * 150 + "word",
         "a|b\n-|-\nword|word|word",
+        "a|b\n-|-\n" + "word " * 20_000,
     ],
-    ids=["line", "list", "paragraph", "nested fence", "code line", "quotes", "surplus cell"],
+    ids=["line", "list", "paragraph", "nested fence", "code line", "quotes", "surplus cell", "cell"],
 )
 def test_awkward_text_is_cut_small_and_loses_nothing(text):
     markdown = Markdown()

@@ -9,7 +9,7 @@ from host.render.lines import text_in
 from host.ui.transcript.blocks import Block, Row
 from host.ui.transcript.viewport import Place, Shown, Viewport
 
-MARKUP = r"[*_`~\\]*"
+MARKUP = r"[*_`~\\]*+"
 SOURCE_GAP = r"(?:\\n|[\s*_`~>\":,|·\[\]()])+"
 
 
@@ -25,10 +25,12 @@ class Search:
         self._opened: Block | None = last._opened if last else None
         """Unfolded only to show a hit, so it folds again when the search moves on."""
         words = text.lower().split()
-        self._longest = max(re.findall(r"[^\W_]+", text.lower()), key=len, default="")
-        self._in_source = re.compile(SOURCE_GAP.join(MARKUP.join(map(re.escape, word)) for word in words))
+        self._needed = [max(re.findall(r"[^\W_]+", self._lowered), key=len, default=""), *re.findall(MARKUP, text)]
+        # The source may have markup between any two letters. Markup in the text too would make this backtrack.
+        bare = re.sub(MARKUP, "", self._lowered).split()
+        self._in_source = re.compile(SOURCE_GAP.join(MARKUP.join(map(re.escape, word)) for word in bare))
         # A match may run over the end of a line, even in the middle of a word.
-        self._on_screen = re.compile(r"[\s│]+".join(r"(?:\n *)?".join(map(re.escape, w)) for w in words), re.I)
+        self._on_screen = re.compile(r"[\s│▏]+".join(r"(?:\n[ ▏]*)?".join(map(re.escape, w)) for w in words), re.I)
 
     def advance(self, *, backwards: bool, stay: bool) -> Hit | None:
         """The next hit, around the ends if need be. With `stay`, the current one will do."""
@@ -94,4 +96,6 @@ class Search:
 
     def _may_hold(self, source: str) -> bool:
         source = source.lower()
-        return self._longest in source and (self._lowered in source or bool(self._in_source.search(source)))
+        if not all(piece in source for piece in self._needed):
+            return False
+        return self._lowered in source or bool(self._in_source.search(source))

@@ -64,6 +64,9 @@ class Story:
                 at += 1
         self._splice(at, at, [block])
 
+    def holds(self, block: Block) -> bool:
+        return block in self.blocks[block.index : block.index + 1]
+
     def touch(self, block: Block) -> None:
         block.changed()
         del self._ends[block.index :]
@@ -106,13 +109,20 @@ class Story:
                 return Note(sign, event.text, style)
             case events.RequestRetried():
                 again = f"Trying again in {duration(event.delay)} ({event.attempt} of {event.attempts})."
-                return Note("↻", f"{event.reason.rstrip('.')}. {again}", WARNING)
+                reason = f"{event.reason.rstrip('.')}. "
+                # One line counts through the attempts.
+                if not event.parent and self._ends_with_note(reason):
+                    self._remove(self.blocks[-1])
+                return Note("↻", reason + again, WARNING)
             case events.ContextCompacted():
                 title = f"Compacted {count(event.tokens_before)} tokens: {COMPACTIONS[event.method]}"
                 return Aside("≡", title, event.summary)
             case events.ToolsChanged():
                 return Aside("i", "Tools changed", event.note)
         return None
+
+    def _ends_with_note(self, start: str) -> bool:
+        return any(isinstance(block, Note) and block.source.startswith(start) for block in self.blocks[-1:])
 
     def _line_up(self, call: Call) -> None:
         """Neighbouring calls share the width of their names, as in a table."""

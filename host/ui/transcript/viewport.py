@@ -1,7 +1,6 @@
 """Which lines are in view. A place is a block, a part and a line, so the total height is never needed."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from host.ui.transcript.story import Story
 
 NESTING = Segment("  │", FAINT)
 NOTHING: Line = []
-PARTS_KEPT = 400
 
 
 class Place(NamedTuple):
@@ -33,15 +31,19 @@ class Viewport:
     def __init__(self, story: Story) -> None:
         self.story, self.width, self.height = story, 80, 24
         self.rows: list[Shown] = []
+        """As of the last update: an event since then may have moved or removed their blocks."""
         self._top: tuple[Block, Place] | None = None
         """None while following the end. The block is held because others can be put in before it."""
-        self._laid_out = lru_cache(PARTS_KEPT)(_lay_out)
+        self._laid_out: dict[tuple[Part, int], list[Line]] = {}
+        self._laid_out_before = self._laid_out
+        """Only what the last update used is kept: each frame of a stream leaves an outdated part behind."""
 
     @property
     def following(self) -> bool:
         return self._top is None
 
     def update(self) -> None:
+        self._laid_out_before, self._laid_out = self._laid_out, {}
         if self._top:
             self.rows = list(islice(self.down(self._top[1]._replace(block=self._top[0].index)), self.height + 1))
             if len(self.rows) > self.height:
@@ -84,7 +86,7 @@ class Viewport:
             self.go(own[-1].place, self.height - 1)
 
     def part_rows(self, block: Block, part: int) -> list[Shown]:
-        margin, lines = self._part(block, part)
+        margin, lines = self._part(block, part, keep=False)
         return [Shown(Place(block.index, part, index), margin, line) for index, line in enumerate(lines)]
 
     def down(self, start: Place) -> Iterator[Shown]:
@@ -145,12 +147,12 @@ class Viewport:
         blocks = self.story.blocks
         return index > 0 and not (blocks[index].compact and blocks[index - 1].compact)
 
-    def _part(self, block: Block, part: int) -> tuple[Line, list[Line]]:
+    def _part(self, block: Block, part: int, *, keep: bool = True) -> tuple[Line, list[Line]]:
         margin = block.margin(part)
         if block.depth:
             margin = [NESTING] * block.depth + margin
-        return margin, self._laid_out(block.parts[part], max(8, self.width - length(margin)))
-
-
-def _lay_out(part: Part, width: int) -> list[Line]:
-    return part.lines(width) or [[]]
+        key = piece, width = block.parts[part], max(8, self.width - length(margin))
+        lines = self._laid_out.get(key) or self._laid_out_before.get(key) or piece.lines(width) or [[]]
+        if keep:
+            self._laid_out[key] = lines
+        return margin, lines

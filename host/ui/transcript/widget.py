@@ -58,6 +58,8 @@ class Transcript(Canvas, can_focus=True):
 
     def show(self, event: Event) -> None:
         self.view.story.apply(event)
+        if self.cursor and not self.view.story.holds(self.cursor):
+            self.cursor = None
         self.paint_soon(urgent=not isinstance(event, TextStreamed | CallProgressed))
 
     def load(self, events: Iterable[Event], *, paused: bool = False) -> None:
@@ -128,6 +130,7 @@ class Transcript(Canvas, can_focus=True):
         self.follow()
 
     def action_move(self, step: int) -> None:
+        self.view.update()
         blocks = self.view.story.blocks
         if self.cursor and self._cursor_in_view():
             if self.cursor.index + step == len(blocks):
@@ -171,6 +174,7 @@ class Transcript(Canvas, can_focus=True):
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         x, y = event.get_content_offset_capture(self)
+        self.view.update()
         if x >= self.size.width - SCROLLBAR and (thumb := self.view.thumb()):
             self.screen.clear_selection()
             self.capture_mouse()
@@ -193,10 +197,10 @@ class Transcript(Canvas, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()  # Textual would select the whole widget on a double click.
         at = event.get_content_offset(self)
+        self.paint()
         if at is None or at.y >= len(self.view.rows) or at.x >= self.size.width - SCROLLBAR:
             return
-        self.paint()
-        row = self.view.rows[min(at.y, len(self.view.rows) - 1)]
+        row = self.view.rows[at.y]
         if row.place.line < 0 or (self.text_selection and event.chain == 1):
             return
         self.cursor = block = self.view.story.blocks[row.place.block]
@@ -211,8 +215,7 @@ class Transcript(Canvas, can_focus=True):
         self.paint()
 
     def _cursor_in_view(self) -> bool:
-        blocks = self.view.story.blocks
-        return any(row.place.block < len(blocks) and blocks[row.place.block] is self.cursor for row in self.view.rows)
+        return self.cursor is not None and any(row.place.block == self.cursor.index for row in self.view.rows)
 
     def _point_at(self, block: Block) -> None:
         self.cursor = block
@@ -228,6 +231,7 @@ class Transcript(Canvas, can_focus=True):
         self._point_at(block)
 
     def _drag(self, y: int) -> None:
+        self.view.update()
         self.view.drag((y - (self._grip or 0)) / max(1, self.view.height - len(self.view.thumb())))
         self.paint()
 

@@ -154,6 +154,15 @@ async def test_a_summary_is_no_answer_and_a_refusal_withdraws_only_its_prompt():
         assert app.transcript.last_answer() == "Answered."
 
 
+async def test_retries_for_one_reason_share_a_line():
+    reasons = ["No connection", "Overloaded", "Overloaded"]
+    async with reading([events.RequestRetried(reason, n, 6, n) for n, reason in enumerate(reasons, 2)]) as (app, _):
+        assert squeezed(app) == [
+            "↻ No connection. Trying again in 2.0 s (2 of 6).",
+            "↻ Overloaded. Trying again in 4.0 s (4 of 6).",
+        ]
+
+
 async def test_a_long_prompt_is_folded_and_names_its_attachments():
     pdf = {
         "type": "document",

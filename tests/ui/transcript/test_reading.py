@@ -1,9 +1,15 @@
 """Scrolling, folding, searching, selecting and copying."""
 
+import itertools
+from random import Random
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.rule import Rule
 from textual.color import Color
+from textual.events import Click, MouseDown
+from textual.selection import SELECT_ALL
 
 from host.core import events
 from host.ui.transcript.story import Story
@@ -128,6 +134,12 @@ async def test_what_a_search_unfolded_folds_again_when_it_moves_on():
         assert "match inside" in app.text()
 
 
+async def test_search_sees_through_markup_and_finds_it_too():
+    async with reading([reply("The **cash** flow of `__init__`, x.\n\n```\n" + "_" * 200 + "\n```")]) as (app, _):
+        assert all(map(app.transcript.search, ["the cash flow", "of __init__,", "____"]))
+        assert not any(map(app.transcript.search, ["**cash", "________x"]))
+
+
 async def test_selected_code_keeps_its_indentation():
     async with reading([reply("```\nif a:\n    b\nc\n```")]) as (app, pilot):
         await drag(pilot, (0, 0), (30, 2))
@@ -194,6 +206,49 @@ async def test_colours_follow_every_theme():
 async def test_no_color_is_honoured(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with reading([*exchanges(1), *call("c", "bank.a", {}, [image()])]) as (app, _):
-        app.rows()
+        assert {"▏", "░", "▓"} <= set(app.text())
         for strip in app.transcript.render_lines(app.transcript.size.region):
             assert all(len(set(span.style.color.get_truecolor())) == 1 for span in strip)
+
+
+def happenings(random):
+    """Events without end, of every kind that adds, moves or removes a block."""
+    for n in itertools.count():
+        own, nested = call(f"c{n}", "bank.a", {"key": n}, "word\n" * 40), call(f"d{n}", "bank.b", {}, parent=f"c{n}")
+        streamed = [events.TextStreamed("a word", 0, thinking=True), *[events.TextStreamed("word\n\n" * 9, 1)] * 2]
+        yield from random.choice(
+            [
+                [events.PromptSent("word\n" * random.choice([1, 30]))],
+                [*own[:3], *call(f"e{n}", "bank.c", {}), *nested, own[3]],
+                [*streamed, random.choice([reply(), reply("short"), reply("word", use="discarded")])],
+                [events.RequestRetried("Overloaded", 2, 6, 1)] * 2,
+            ]
+        )
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_the_reader_may_do_anything_between_any_two_events(seed):
+    random = Random(seed)
+    async with reading(size=(60, 12)) as (app, _):
+        transcript, coming = app.transcript, happenings(random)
+        actions = ["move(1)", "move(-1)", "fold", "copy", "first", "last", "lines(-7)", "page_down", "again(True)"]
+        for step in range(1500):
+            if step % 60 == 0:
+                transcript.load([])
+            for event in itertools.islice(coming, random.choice([0, 1, 3])):
+                transcript.show(event)
+            match random.randrange(5):
+                case 0:
+                    transcript.search(random.choice(["word", "bank", "short", "none", ""]), random.random() < 0.5)
+                case 1:
+                    transcript.get_selection(SELECT_ALL)
+                case 2:
+                    x, y = random.choice([8, 59]), random.randrange(12)
+                    for kind in (MouseDown, Click):
+                        event = kind(transcript, x, y, 0, 0, 1, False, False, False)
+                        getattr(transcript, event.handler_name)(event)
+                    transcript.on_mouse_up()
+                case _:
+                    await transcript.run_action(random.choice(actions))
+            if random.random() < 0.5:
+                assert bool(app.text()) == bool(transcript.view.story.blocks)
