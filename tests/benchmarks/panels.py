@@ -92,8 +92,8 @@ async def main():
         await measure(user, "type a letter that all match", "t", "Tools (1,0")
         await measure(user, "close the search", "escape", "Tools (1,0")
         await measure(user, "go to the servers", "left", "offered")
-        await measure(user, "go to the next server", "down", "Tools (3")
-        await measure(user, "go back to all", "up", "Tools (1,0")
+        await measure(user, "go to the last server", "end", "Tools (3")
+        await measure(user, "go back to all", "home", "Tools (1,0")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import math
 from typing import Any
 
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
@@ -45,11 +46,12 @@ class Field(HorizontalGroup):
     DEFAULT_CSS = """
     Field {
         & > .label { color: $foreground 65%; padding-right: 1; }
-        &:focus-within > .label { color: $foreground; text-style: bold; }
+        &.-current > .label { color: $foreground; text-style: bold; }
         & .about { color: $foreground 55%; padding: 0 1; max-height: 2; }
-        &:focus-within .about { max-height: 8; }
+        &.-current .about { max-height: 8; }
         & SelectCurrent { padding: 0 1 !important; background: $foreground 7%; }
         & Select:focus > SelectCurrent { background: $primary 20%; text-style: bold; }
+        & Select > SelectOverlay { max-height: 8; padding: 0 1; background: $panel; scrollbar-size-vertical: 1; }
         & .fault { display: none; color: $text-error; padding: 0 1; }
     }
     """
@@ -68,6 +70,12 @@ class Field(HorizontalGroup):
             yield self._fault
             if self.spec.description:
                 yield prose(shorten(" ".join(self.spec.description.split()), 1000), "about")
+
+    # Textual leaves the children of a :focus-within rule in their old style.
+    @on(events.DescendantFocus)
+    @on(events.DescendantBlur)
+    def _mark_current(self) -> None:
+        self.set_class(self.has_focus_within, "-current")
 
     @property
     def touched(self) -> bool:

@@ -22,6 +22,9 @@ from host.ui.forms.symbols import as_json, reveal_line
 from host.ui.forms.text_box import TextBox
 
 WIDEST_LABEL = 26
+MOST_FIELDS = 60
+"""More take seconds to draw, so they are edited as JSON."""
+TOO_LONG = "✗ These values are too long to edit as JSON."
 KEYS = (("Tab", "next"), ("F2", "JSON"))
 
 
@@ -47,9 +50,10 @@ class Form(VerticalGroup):
         self._build(whole=False)
 
     def _build(self, *, whole: bool) -> None:
-        self.fields = [] if whole else [field_for(spec) for spec in field_specs(self._schema, self._given)]
+        specs = [] if whole else field_specs(self._schema, self._given)
+        self.fields = [field_for(spec) for spec in specs] if len(specs) <= MOST_FIELDS else []
         text = as_json(self._given, indent=2) if not self.fields else ""
-        self._whole = TextBox(text, lines="\n" in text) if text else None
+        self._whole = TextBox(text, lines="\n" in text) if 0 < len(text) <= LONGEST_EDITABLE else None
 
     def compose(self) -> ComposeResult:
         labels = [self._label(field) for field in self.fields]
@@ -60,6 +64,8 @@ class Form(VerticalGroup):
             yield field
         if self._whole:
             yield self._whole
+        elif not self.fields:
+            yield prose(TOO_LONG, "problem")
         self._faults = Static(classes="faults")
         yield self._faults
 
@@ -142,8 +148,8 @@ class Form(VerticalGroup):
         values, faults = self.read()
         if faults:
             self.submit()
-        elif len(as_json(values)) > LONGEST_EDITABLE:
-            self._faults.update("✗ These values are too long to edit as JSON.")
+        elif len(as_json(values, indent=2)) > LONGEST_EDITABLE:
+            self._faults.update(TOO_LONG)
         else:
             self._given = values
             self._build(whole=not self._whole)

@@ -12,6 +12,7 @@ Option = tuple[Any, str]
 ABSENT = object()
 MOST_LEVELS = 3
 MOST_UNFOLDED = 20
+MOST_CHECK_BOXES = 100
 MOST_REFERENCES = 20
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 
@@ -67,7 +68,8 @@ def _kind(schema: Json, root: Json, value: object, nullable: bool) -> tuple[Kind
     empty, declared = value is ABSENT or (value is None and nullable), schema.get("type")
     if options := _options(schema, root):
         return ("choice", options) if empty or _among([value], options) else ("json", ())
-    if declared == "array" and (options := _options(_plain(schema.get("items"), root)[0], root)):
+    options = _options(_plain(schema.get("items"), root)[0], root)
+    if declared == "array" and 0 < len(options) <= MOST_CHECK_BOXES:
         return ("choices", options) if empty or (isinstance(value, list) and _among(value, options)) else ("json", ())
     if declared == "string" and (empty or isinstance(value, str)):
         return "text", ()

@@ -40,7 +40,7 @@ async def test_ticked_conditions_narrow_the_grant(card, home, snapshot):
     async with card(pay(100, to="Ann"), then=later) as user:
         await always(user, "up", "enter", "space", "down", "down", "space")
         await user.sees('saves   allow bank.pay when args.amount <= 100 && args.to == "Ann"')
-        snapshot(frame(user))
+        snapshot(await frame(user))
         await user.press("enter")
         await user.sees("amount   101")
         await user.answer("n")
@@ -108,7 +108,7 @@ async def test_a_grant_for_good_outlasts_the_chat_but_not_a_change_of_the_tool(c
     async with open_chat() as user:
         await user.send("Again")
         await user.sees("Your grant has lapsed", "y allow")
-        snapshot(frame(user))
+        snapshot(await frame(user))
         await user.send("/permissions")
         await user.sees("! lapsed: allow bank.pay", "+ Pays, and mails the ledger.")
     assert amounts(home) == [1, 2]

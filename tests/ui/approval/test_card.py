@@ -50,7 +50,7 @@ async def test_escape_interrupts_and_sends_nothing(card, home):
 async def test_hidden_characters_and_markup_are_shown_and_sent_as_they_are(card, home, snapshot):
     arguments = {"amount": 5, "to": 'a\u202eb\x1b[2J [/x] \u00a0\namount   "0"', "[b]\u200b": {"n": [None, True]}}
     async with card(pay(**arguments)) as user:
-        snapshot(frame(user))
+        snapshot(await frame(user))
         await user.answer("y")
         await user.sees("Done.")
         assert home.calls() == [("pay", arguments)]
@@ -79,7 +79,7 @@ async def test_each_call_of_a_list_has_its_own_answer(card, api, home, snapshot)
     async with card(pay(1), pay(2), pay(3), call("bank__lookup", key=7)) as user:
         await user.press("down")
         await user.sees("2 of 3")
-        snapshot(frame(user))
+        snapshot(await frame(user))
         await user.answer("n")
         await user.sees("2 of 2")
         await user.answer("y")
@@ -131,7 +131,8 @@ async def test_a_paste_and_a_key_from_before_the_pause_go_to_the_draft(card, hom
         assert home.calls() == []
 
 
-async def test_the_card_leaves_the_keys_with_someone_who_reads_the_transcript(open_chat, api, bank):
+@pytest.mark.parametrize("way", ["tab", "click"])
+async def test_the_card_leaves_the_keys_with_someone_who_reads_the_transcript(open_chat, api, bank, way):
     api.will([call("bank__lookup", key=1, meet=2)], [pay()], "Done.")
     async with open_chat() as user:
         await user.send("Go")
@@ -141,7 +142,7 @@ async def test_the_card_leaves_the_keys_with_someone_who_reads_the_transcript(op
         await user.host.servers.call(lookup, {"meet": 2}, lambda *_: None)
         await user.sees("or click here to answer")
         assert user.app.focused is user.chat.transcript
-        await user.press("tab")
+        await (user.press("tab") if way == "tab" else user.pilot.click(user.chat.desk, offset=(5, 1)))
         await user.answer("y")
         await user.sees("Done.")
         assert bank.calls()[-1] == ("pay", {"amount": 5})
@@ -155,7 +156,7 @@ async def test_an_edit_is_checked_as_it_is_typed_shown_on_the_card_and_told_to_c
         await user.sees("✗ not a number")
         await user.press("backspace", "backspace", "enter")
         await user.sees("amount (edited)", "y allow")
-        snapshot(frame(user))
+        snapshot(await frame(user))
         assert home.calls() == []
         await user.answer("y")
         await user.sees("Done.")

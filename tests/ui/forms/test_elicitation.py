@@ -46,7 +46,7 @@ async def test_a_form_is_sent_only_when_it_is_valid(asked, api, snapshot):
     async with asked(FORM) as user:
         await user.press("ctrl+s")
         await user.sees("✗ required")
-        snapshot(frame(user))
+        snapshot(await frame(user))
         await user.press("A", "l", "enter", "4", "0", "enter", "right", "right", "ctrl+s")
         content = {"name": "Al", "age": 40, "plan": "l", "news": False}
         assert await response(user, api) == {"action": "accept", "content": content}

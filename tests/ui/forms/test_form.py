@@ -34,7 +34,8 @@ def editing(open_chat, api, home):
         async with open_chat(size=(80, 30)) as user:
             await user.send("Go")
             await user.answer("e")
-            await user.sees("Edit bank.ship", "Tab next")
+            await user.sees("Edit bank.ship")
+            await user.pilot.pause()
             yield user
             await user.press("ctrl+s")
             await user.answer("y")
@@ -45,7 +46,7 @@ def editing(open_chat, api, home):
 
 async def test_an_untouched_form_changes_nothing(editing, api, home, snapshot):
     async with editing(GIVEN) as user:
-        snapshot(frame(user))
+        snapshot(await frame(user))
     assert home.calls() == [("ship", GIVEN)]
     assert "edited" not in api.results()[0]["text"]
 
@@ -84,3 +85,10 @@ async def test_a_value_too_long_to_edit_is_kept_while_others_change(editing, hom
         await user.sees("too long to edit here")
         await user.press("right")
     assert home.calls() == [("ship", {"body": "x" * 200_000, "speed": "slow"})]
+
+
+@pytest.mark.parametrize(("count", "sign"), [(100, '"key0": 0,'), (20_000, "too long to edit as JSON")])
+async def test_too_many_values_get_no_field_each(editing, home, count, sign):
+    async with editing(arguments := {f"key{n}": n for n in range(count)}) as user:
+        await user.sees(sign)
+    assert home.calls() == [("ship", arguments)]

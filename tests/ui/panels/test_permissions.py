@@ -11,7 +11,7 @@ async def test_rules_and_grants_are_listed_and_only_a_grant_is_revoked(open_chat
         grants.add(grant := Grant("bank", "pay", pay.definition, None, "args.amount <= 10"))
         await user.send("/permissions")
         await user.sees("matches no tool", "you, for good")
-        snapshot(frame(user))
+        snapshot(await frame(user))
         await user.press("x")
         await user.sees("Only grants can be revoked here")
         await user.press("end", "x")

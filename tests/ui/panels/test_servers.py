@@ -5,7 +5,9 @@ import tomllib
 
 import pytest
 
+from tests.fakes import keyrings
 from tests.fakes.world import LOOKUP, PAY, SCRIPTED_SERVER, tool
+from tests.mcp_client.rig import Rig, browse
 from tests.ui.forms.frames import frame
 
 
@@ -31,7 +33,7 @@ async def test_a_server_shows_its_state_and_a_tool_what_claude_gets(open_chat, b
         await user.sees("ready · trusted · protocol 2025-06-18 · latency", "2 offered")
         await user.press("right", "down")
         await user.sees('"name": "bank__pay"')
-        snapshot(frame(user))
+        snapshot(await frame(user))
 
 
 async def test_a_failed_server_comes_first_with_its_log_and_can_be_restarted(open_chat, bank):
@@ -131,7 +133,7 @@ async def test_the_inspector_runs_a_read_with_no_key(open_chat, api, home, monke
         await user.sees("Run bank.lookup")
         await user.send("7")
         await user.sees("✓ done", "Ann")
-        snapshot(frame(user).replace("─", ""))
+        snapshot((await frame(user)).replace("─", ""))
         assert (home.calls(), api.bodies) == ([("lookup", {"key": 7})], [])
 
 
@@ -147,3 +149,18 @@ async def test_a_write_needs_its_own_key_and_deny_rules_hold(open_chat, bank, am
         await user.press("ctrl+s")
         await user.sees(sign)
         assert len(bank.calls()) == sent
+
+
+async def test_a_remote_server_is_signed_in_to(open_chat, home, monkeypatch, tmp_path, request):
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    request.addfinalizer((rig := Rig(tmp_path)).kill_web)
+    home.configure(servers={"web": {"url": rig.web("oauth").url}})
+    async with open_chat() as user:
+        await open_panel(user)
+        await user.sees("s sign in")
+        await user.press("s")
+        await user.sees("Sign in with your browser.", "Enter confirm")
+        await user.press("left", "enter")
+        await user.until(lambda: user.app.clipboard)
+        await browse(user.app.clipboard)
+        await user.sees("Signed in to web.", "● web")
