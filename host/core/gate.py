@@ -84,6 +84,10 @@ class Gate:
         for task in earlier:
             if not await task:
                 return False
+        if earlier and decision.by != "person":  # Its grant may have been revoked meanwhile, or the mode changed.
+            verdict = self.policy.judge(tool, arguments, self.conversation_id)
+            if verdict.action == "ask":
+                return await self._pass(call, tool, arguments, verdict, [], allowance)
         if decision.edited is None:
             await self._send(call.id, tool, arguments, allowance)
         else:

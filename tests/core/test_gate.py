@@ -131,6 +131,21 @@ async def test_a_call_does_not_run_if_the_mode_tightened_while_it_waited(api, st
     assert home.calls() == []
 
 
+async def test_a_call_that_stood_in_line_asks_if_what_allowed_it_no_longer_holds(api, start, person, home):
+    host = await start("--allow", "bank.pay when args.amount < 5")
+
+    async def after_switching(_):
+        await person.until(CallDecided)
+        host.session.ports.policy.mode = "ask-all"
+        return Answer(True)
+
+    person.answers = [after_switching, Answer(False)]
+    api.will([call("bank__pay", amount=9), call("bank__pay", amount=1)], "Done")
+    await ask(host)
+    assert [request.arguments["amount"] for request in person.asked] == [9, 1]
+    assert home.calls() == [("pay", {"amount": 9})]
+
+
 async def test_a_rule_that_matches_no_tool_is_reported(api, start, person):
     api.will("Done")
     await ask(await start("--deny", "bank.payy", "--deny", "bank.pay"))
