@@ -42,6 +42,7 @@ def settings(settings: Settings, database: str) -> Settings:
         command="turnstile-loans",
         args=("--db", database),
     )
+    absent = {*settings.servers, *settings.broken_servers} - {"loans"}
     return replace(
         settings,
         model=replace(settings.model, name=MODEL, base_url=None, context_window=None, fallback=None, server_tools=()),
@@ -49,6 +50,7 @@ def settings(settings: Settings, database: str) -> Settings:
         prices={MODEL: Price(0, 0)},
         servers={"loans": loans},
         broken_servers={},
+        rules=tuple(rule for rule in settings.rules if rule.tool.partition(".")[0] not in absent),
     )
 
 

@@ -126,6 +126,11 @@ async def test_each_prompt_reports_calls_that_the_settings_refuse(start):
         assert "Your settings refused the call" in await answer(host, prompt)
 
 
+async def test_rules_for_the_servers_that_it_leaves_out_cause_no_warning(start, bank, person):
+    await ask(await start("--demo", "--deny", "bank.pay", "--deny", "loans.nothing"))
+    assert person.notices == "The rule 'deny loans.nothing' (--deny) matches no tool."
+
+
 async def test_it_says_so_when_the_loan_server_is_away(start):
     host = await start("--demo")
     host.servers.apply({}, {})
