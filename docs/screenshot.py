@@ -12,7 +12,7 @@ from host.claude.demo_prompts import SUGGESTED_PROMPTS
 from host.cli.chat import Launch
 from host.cli.parser import parse
 
-SIZE = (100, 27)
+SIZE = (100, 28)
 
 
 async def screenshot() -> str:

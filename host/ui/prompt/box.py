@@ -66,6 +66,8 @@ class Prompt(TextArea):
         self._pasted: list[str] = []
         self._searching, self._invitation = False, INVITATION
         self._shortcut_key = ""
+        self._burst: list[str] = []
+        """Characters that are inserted together, since each insertion wraps the whole paragraph again."""
 
     @property
     def before_cursor(self) -> str:
@@ -104,20 +106,26 @@ class Prompt(TextArea):
         # As bindings, these keys would go round by the app, and letters from the same burst would overtake them.
         self.note_typing()
         key, self._shortcut_key = self._shortcut_key, ""
-        if action := ACTIONS.get(event.key):
-            if await self.app.run_action(action, self):
+        if event.key in ACTIONS or not (event.is_printable and event.character):
+            self._end_burst()
+            if event.key in ACTIONS and await self.app.run_action(ACTIONS[event.key], self):
                 event.prevent_default().stop()
-        elif event.is_printable and event.character:
-            if key:  # Typing on shows that the key was meant as text.
-                self.rewrite(key)
-            elif not (self.text or self._searching) and (text := self.shortcut(event.character)) is not None:
-                event.prevent_default().stop()
-                self.rewrite(text)
-                self._shortcut_key = event.character if text else ""
+            return
+        event.prevent_default().stop()
+        if key:  # Typing on shows that the key was meant as text.
+            self.rewrite(key)
+        elif not (self._burst or self.text or self._searching) and (text := self.shortcut(event.character)) is not None:
+            self.rewrite(text)
+            self._shortcut_key = event.character if text else ""
+            return
+        if not self._burst:
+            self.call_later(self._end_burst)
+        self._burst.append(event.character)
 
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
         self.note_typing()
+        self._end_burst()
         if self._shortcut_key:
             self.rewrite(self._shortcut_key)
         text, self._shortcut_key = well_formed(re.sub(r"\r\n?", "\n", event.text)), ""
@@ -189,6 +197,11 @@ class Prompt(TextArea):
             self.delete((row, label.start()), (row, label.end()), maintain_selection_offset=False)
         else:
             super().action_delete_left()
+
+    def _end_burst(self) -> None:
+        if self._burst:
+            self._type("".join(self._burst))
+            self._burst.clear()
 
     def _type(self, text: str) -> None:
         self.move_cursor(self.replace(text, *self.selection).end_location)

@@ -56,7 +56,7 @@ class ChoiceList(OptionList, can_focus=False):
 
 
 class Menu(ChoiceList):
-    DEFAULT_CSS = "Menu { display: none; max-height: 8; padding: 0 1 0 3; }"
+    DEFAULT_CSS = "Menu { display: none; max-height: 34vh; padding: 0 1 0 3; }"
 
     def __init__(self) -> None:
         super().__init__()

@@ -24,6 +24,14 @@ async def test_keys_of_one_burst_keep_their_order(open_chat, api):
         assert (sent(api), user.prompt.text) == ("abc\nd\ne", "f")
 
 
+async def test_a_long_burst_arrives_whole_as_from_a_terminal_that_does_not_mark_pastes(open_chat, api):
+    api.will("Read.")
+    words = " ".join(map(str, range(1000, 1500)))
+    async with open_chat() as user:
+        await user.ask(words)
+    assert sent(api) == words
+
+
 async def test_a_short_paste_keeps_its_lines_and_is_not_sent(open_chat):
     async with open_chat() as user:
         await user.paste("one\r\ntwo\rthree\n")
