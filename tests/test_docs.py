@@ -1,0 +1,68 @@
+"""The manual's commands run, its config examples load and its links lead somewhere."""
+
+import json
+import re
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+import pytest
+
+from host.cli.parser import parse
+from host.config.load import load_settings
+from tests.fakes.api import Reply, call, text
+from tests.fakes.world import tool
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NEED_A_PERSON = ("replay:replay", "server_login:login", "server_login:logout", "auth:login", "auth:secret")
+
+
+def blocks(language, holding=""):
+    return [
+        pytest.param(block, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
+        if re.search(holding, block)
+    ]
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_a_config_example_loads(block, tmp_path):
+    (file := tmp_path / "example.toml").write_text(block)
+    assert not load_settings(config=file).broken_servers
+
+
+@pytest.mark.parametrize("block", blocks("sh", holding=r"\bturnstile\s"))
+def test_the_commands_of_an_example_run(block, cli, api, home, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("PATH", "")  # So that no example fetches a server.
+    for other_host in (".cursor", ".vscode"):
+        Path(other_host).mkdir()
+        Path(other_host, "mcp.json").write_text(json.dumps({"servers": {other_host[1:]: {"command": "a-server"}}}))
+    tools = [tool("get_application", read_only=True), tool("add_note"), tool("record_decision")]
+    home.add_server("loans", tools)
+
+    for line in re.findall(r"\bturnstile(?![-\w/])([^>\n]*)", re.sub(r"#.*", "", block)):
+        words = shlex.split(line)
+        parse(words, args := Namespace())
+        if args.run in NEED_A_PERSON or not (args.run or args.print):
+            continue
+        if "ID" in words:
+            api.script = lambda _: Reply([call("loans__add_note")], "tool_use")
+            job = json.loads(cli("-p", "Add a note", "--output-format", "json").out)
+            real = {"ID": job["session_id"], "CALL": job["pending_calls"][0]["tool_use_id"]}
+            words = [real.get(word, word) for word in words]
+        api.script = lambda _: Reply([text("Done")])
+        done = cli(*words)
+        assert done.status == 0, (line, done.err)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
