@@ -47,6 +47,12 @@ def left_out(label: str, reason: str) -> Json:
     return text_block(f"[{shorten(label, 500)} was left out: {reason}.]")
 
 
+def fitted(image: "Image", width: int, height: int) -> "Image":
+    """Shrunk in proportion. Pillow's `thumbnail` leaves a very thin image with no pixels."""
+    scale = min(width / image.width, height / image.height, 1)
+    return image.resize([max(round(side * scale), 1) for side in image.size], reducing_gap=2)
+
+
 def _image(data: bytes) -> tuple[str, bytes]:
     from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -91,8 +97,7 @@ def _shrunk(image: "Image") -> "Image":
         scale = 255 / max(image.getextrema()[1], 1)  # type: ignore[operator]
         image = image.point(lambda value: value * scale).convert("L")
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
-    image = image if image.mode == mode else image.convert(mode)
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    image = fitted(image if image.mode == mode else image.convert(mode), LONGEST_SIDE, LONGEST_SIDE)
     image.info = {}
     return image
 

@@ -11,6 +11,7 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
+from host.core.media import fitted
 from host.core.wire import Json
 from host.render.lines import MUTED, Line, wrap
 
@@ -49,8 +50,7 @@ class Picture:
     def pixels(self, columns: int, rows: int) -> list[Line]:
         if not self._decoded:
             return []
-        image = self._decoded[0].copy()
-        image.thumbnail((max(columns, 1), 2 * max(rows, 1)))
+        image = fitted(self._decoded[0], columns, 2 * rows)
         if os.environ.get("NO_COLOR"):
             greys = image.convert("L").resize((image.width, -(-image.height // 2))).tobytes()
             shades = "".join(SHADES[grey * len(SHADES) // 256] for grey in greys)
@@ -70,8 +70,8 @@ class Picture:
         try:
             with Image.open(io.BytesIO(self.data), formats=FORMATS) as image:
                 facts = (image.format or "", *image.size)
-                image.thumbnail(KEPT_PIXELS, Image.Resampling.BOX)
-                paper = Image.new("RGBA", image.size, "white")
-                return Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB"), *facts
+                image.draft(None, KEPT_PIXELS)
+                kept = fitted(image.convert("RGBA"), *KEPT_PIXELS)
+                return Image.alpha_composite(Image.new("RGBA", kept.size, "white"), kept).convert("RGB"), *facts
         except (OSError, ValueError, KeyError, SyntaxError, Image.DecompressionBombError):
             return None

@@ -71,6 +71,11 @@ def test_an_image_is_a_thumbnail_and_a_broken_one_a_line():
     assert set(rows[0]) == {"▀"} and rows[-2:] == ["PNG image, 120×61", "An image that cannot be shown"]
 
 
+@pytest.mark.parametrize("size", [(1, 900), (900, 1)])
+def test_a_thin_image_keeps_a_thumbnail(size):
+    assert set(printed(result_view([image(size)]))[0]) == {"▀"}
+
+
 @given(values, st.integers(40, 100))
 def test_any_value_fits_the_width_and_is_safe(value, width):
     for line in [*shown(value_parts(value), width), clip(glimpse(value), width)]:
