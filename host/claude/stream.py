@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
-from host.core.events import Emit, TextStreamed
+from host.core.events import CallAnnounced, Emit, TextStreamed
 from host.core.wire import INVALID_JSON, Json, parse_object, shorten, well_formed
 
 FRAGMENTS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
@@ -43,6 +43,8 @@ class Assembly:
                 self._extend(index, delta)
             case {"type": "content_block_start", "index": index, "content_block": {"type": _} as block}:
                 self._blocks[index] = block
+                if block["type"] in ("tool_use", "server_tool_use"):
+                    self._emit(CallAnnounced())
             case {"type": "message_start", "message": message}:
                 self.started, self.usage = True, message.get("usage") or {}
             case {"type": "message_delta", "delta": delta}:

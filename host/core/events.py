@@ -148,6 +148,13 @@ class TextStreamed(Event):
 
 
 @dataclass(frozen=True)
+class CallAnnounced(Event):
+    """The model began to write a call, whose input may take long."""
+
+    saved = False
+
+
+@dataclass(frozen=True)
 class RequestRetried(Event):
     reason: str
     attempt: int

@@ -13,6 +13,7 @@ from host.core.clock import WorkClock
 from host.core.conversation import Conversation
 from host.core.errors import TurnstileError
 from host.core.events import (
+    CallAnnounced,
     CallProgressed,
     CallStarted,
     Emit,
@@ -214,7 +215,7 @@ class Session:
 
         def emit(event: Event) -> None:
             # A subagent is never resumed, and only its calls and whole replies are shown.
-            if not isinstance(event, PrefixFixed | ToolsChanged | TextStreamed | RequestStarted):
+            if not isinstance(event, PrefixFixed | ToolsChanged | TextStreamed | CallAnnounced | RequestStarted):
                 self.emit(replace(event, parent=call_id))
             conversation.apply(event)
 

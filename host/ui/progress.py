@@ -3,6 +3,7 @@
 import time
 
 from host.core.events import (
+    CallAnnounced,
     CallFinished,
     CallProposed,
     CallStarted,
@@ -29,6 +30,8 @@ class Progress:
                 self._request = "Waiting for the model"
             case TextStreamed():
                 self._request, self._retry = "Thinking" if event.thinking else "Writing", None
+            case CallAnnounced():
+                self._request, self._retry = "Preparing a call", None
             case RequestRetried():
                 self._retry = event
             case CallProposed():

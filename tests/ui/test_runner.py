@@ -44,6 +44,14 @@ async def test_a_message_typed_during_a_run_is_delivered_at_its_next_turn(open_c
     assert text_of(api.bodies[1]["messages"][-1]["content"]) == "And this too"
 
 
+async def test_a_call_that_is_being_written_is_not_shown_as_text(open_chat, api):
+    api.will(Reply([text("Paying now."), call("bank__pay", amount=1)], "tool_use", cut="hang"))
+    async with open_chat() as user:
+        await user.send("Pay")
+        await user.sees("Paying now.", "Preparing a call")
+        await user.sees_no("Writing")
+
+
 async def test_escape_interrupts_and_gives_back_what_was_queued(open_chat, api):
     api.will(HANGS, "Fine.")
     async with open_chat() as user:
