@@ -3,13 +3,12 @@
 import asyncio
 import gc
 import os
-import shlex
-import sys
 from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from host.cli.flags import launch_of, settings_for
+from host.cli.flags import resume_command, settings_for
+from host.cli.terminal import in_terminal, outlast_hang_up
 from host.core import background
 from host.core.errors import UsageError
 from host.render.figures import dollars
@@ -27,8 +26,9 @@ async def chat(args: Namespace) -> int:
     gc.disable()  # Until the first frame.
     try:
         launch = Launch(args)
-        if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        if not in_terminal():
             raise UsageError('The chat needs a terminal. In a script or a pipe, use `turnstile -p "PROMPT"`.')
+        outlast_hang_up()
         return await launch.run()
     finally:
         gc.enable()
@@ -85,22 +85,13 @@ class Launch:
             cost = "none, it was scripted" if host.demo else dollars(session.conversation.spend.cost)
             waiting = " A call still waits for you." if session.conversation.waiting_calls else ""
             with suppress(OSError):  # After a hang-up there is no terminal.
-                tell(f"Cost: {cost}.{waiting} To go on: {self._resuming(session.id)}")
+                tell(f"Cost: {cost}.{waiting} To go on: {resume_command(self._args, session.id)}")
         # A signal at this point must not leave servers behind.
         closing = asyncio.create_task(host.close())
         try:
             await asyncio.shield(closing)
         finally:
             await closing
-
-    def _resuming(self, conversation: str) -> str:
-        """With the flags of this start, or it would go on with other servers, rules and limits."""
-        words = ["turnstile", "--resume", conversation]
-        for name, given in launch_of(self._args).items():
-            if name not in ("model", "effort", "cwd"):  # The conversation keeps its model, which /model may change.
-                for value in given if isinstance(given, list) else [given]:
-                    words += [f"--{name.replace('_', '-')}", str(value)]
-        return shlex.join(words)
 
     async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[Host, list[Event]]":
         # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.

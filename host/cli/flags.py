@@ -1,5 +1,6 @@
 """Flags as the top layer of the configuration."""
 
+import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -37,6 +38,16 @@ def launch_of(args: Namespace) -> Json:
     """The flags under which a job must go on, whoever answers it and from whichever folder."""
     names = (*SETTINGS.keys() - {"system_prompt"}, *ACTIONS, "config", "mcp_config")
     return {name: value for name in sorted(names) if (value := getattr(args, name))} | {"cwd": str(Path.cwd())}
+
+
+def resume_command(args: Namespace, conversation: str) -> str:
+    """With the flags of this start, or it would go on with other servers, rules and limits."""
+    words = ["turnstile", "--resume", conversation]
+    for name, given in launch_of(args).items():
+        if name not in ("model", "effort", "cwd"):  # The conversation keeps its model, which /model may change.
+            for value in given if isinstance(given, list) else [given]:
+                words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
 
 
 def restore_launch(args: Namespace, launch: Json) -> None:

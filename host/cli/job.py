@@ -28,7 +28,7 @@ QUIET_SECONDS = 3
 async def prompt(args: Namespace) -> int:
     if args.resume == "":
         raise UsageError("With -p, --resume needs an ID. `turnstile sessions list` shows them.")
-    report = Report(args.output_format)
+    report = Report(args)
     text = well_formed("\n\n".join(part for part in (args.prompt, await _piped()) if part.strip()))
     if not (text or args.resume or args.latest):
         raise UsageError('-p needs a prompt, as in: turnstile -p "What is the status of APP-000123?"')
@@ -54,7 +54,7 @@ async def _answer(args: Namespace, answer: Answer) -> int:
     with suppress(OSError):
         os.chdir(launch.pop("cwd", "."))
     restore_launch(args, launch)
-    report, answered = Report(args.output_format), dict[str, CallProposed]()
+    report, answered = Report(args), dict[str, CallProposed]()
 
     async def give_answer(request: ApprovalRequest) -> Answer | None:
         shown = answered.pop(request.call_id, None)

@@ -1,11 +1,11 @@
 """`turnstile sessions replay`. It reads the store, and starts no model and no server."""
 
-import sys
 from argparse import Namespace
 from contextlib import closing
 from functools import partial
 
 from host.cli.flags import settings_for
+from host.cli.terminal import in_terminal
 from host.config.paths import state_dir
 from host.core.errors import UsageError
 from host.store.conversations import Store
@@ -14,7 +14,7 @@ from host.store.conversations import Store
 def replay(args: Namespace) -> int:
     with closing(Store(state_dir())) as store:
         id = store.resolve(args.id)
-        if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        if not in_terminal():
             raise UsageError(f"A replay needs a terminal. `turnstile sessions show {id}` prints the conversation.")
         from host.ui.replay import ReplayApp
 

@@ -2,8 +2,10 @@
 
 import json
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
+from host.cli.flags import resume_command
 from host.core.errors import TurnstileError, UsageError
 from host.core.events import (
     CallFinished,
@@ -49,8 +51,8 @@ def report_failure(error: TurnstileError, output_format: str) -> int:
 
 
 class Report:
-    def __init__(self, output_format: str) -> None:
-        self._format, self._progress = output_format, sys.stderr.isatty()
+    def __init__(self, args: Namespace) -> None:
+        self._args, self._format, self._progress = args, args.output_format, sys.stderr.isatty()
         self._open_calls: dict[str, CallProposed] = {}
         self._denied: list[CallProposed] = []
 
@@ -86,7 +88,7 @@ class Report:
         if conversation and end.status != "waiting" and (self._progress or end.status == "limit"):
             from host.render.figures import dollars
 
-            tell(f"Cost: {dollars(end.cost)}. To go on: turnstile --resume {conversation}")
+            tell(f"Cost: {dollars(end.cost)}. To go on: {resume_command(self._args, conversation)}")
         return EXIT_STATUS[end.status]
 
 

@@ -51,6 +51,12 @@ def test_each_outcome_has_its_status_and_one_json_object(api, cli, flags, reply,
     assert (got, result["subtype"], result["is_error"], result.keys()) == (status, subtype, status != 0, FIELDS)
 
 
+def test_the_command_that_goes_on_keeps_the_rules_and_limits_of_the_job(api, cli):
+    api.will([call("bank__lookup")])
+    stopped = cli("-p", "Go", "--max-turns", "1", "--deny", "bank.pay")
+    assert stopped.err.rstrip().endswith("--deny bank.pay --max-turns 1")
+
+
 def test_the_stream_has_one_event_a_line_and_then_the_result(api, cli):
     api.will([use := call("bank__pay", amount=1)], "Fine")
     lines = cli("-p", "Go", "--output-format", "stream-json", "--deny", "*.pay").out.splitlines()
