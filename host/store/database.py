@@ -132,7 +132,7 @@ class Database:
             raise TurnstileError(f"Cannot use {self.path}: {cause}. {CHECK_THE_DISK}") from error
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             connection.executescript(SETTINGS)
         except sqlite3.Error:
