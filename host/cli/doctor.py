@@ -141,7 +141,7 @@ def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInf
     for info in infos:
         subject = f"server {info.name}"
         if info.state == "ready":
-            findings.add("ok", subject, f"tools: {len(info.tools)}, protocol {info.protocol}")
+            findings.add("ok", subject, f"tools: {info.tool_count}, protocol {info.protocol}")
         elif info.state == "off":
             findings.add("note", subject, "switched off")
         else:

@@ -100,3 +100,8 @@ class ServerInfo:
     templates: tuple[Json, ...] = ()
     prompts: tuple[Json, ...] = ()
     """Resources, templates and prompts are in MCP's wire form."""
+
+    @property
+    def tool_count(self) -> int:
+        """Its own, without the one that Turnstile adds to read its resources."""
+        return sum(not tool.from_host for tool in self.tools)

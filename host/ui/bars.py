@@ -89,10 +89,6 @@ class StatusLine(Bar):
         return self.fitted((DOT.join([mode, *shown]), Content.styled(hint, "dim")) for shown, hint in layouts)
 
 
-def tool_count(info: "ServerInfo") -> int:
-    return sum(not tool.from_host for tool in info.tools)
-
-
 def badge(state: "ServerState", text: str) -> Content:
     mark, _, colour = STATES[state]
     return Content.assemble((mark, colour), " ", text)
@@ -100,7 +96,7 @@ def badge(state: "ServerState", text: str) -> Content:
 
 def _summaries(servers: Sequence["ServerInfo"]) -> Iterable[Content]:
     def named(info: "ServerInfo") -> Content:
-        detail = tool_count(info) if info.state == "ready" else STATES[info.state][1]
+        detail = info.tool_count if info.state == "ready" else STATES[info.state][1]
         return badge(info.state, f"{shorten(one_line(info.name), 20)} {detail}")
 
     states = Counter(info.state for info in servers)

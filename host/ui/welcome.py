@@ -12,7 +12,7 @@ from host.claude.demo_prompts import SUGGESTED_PROMPTS
 from host.core.tools import ServerInfo
 from host.core.wire import shorten
 from host.render.safe import one_line
-from host.ui.bars import STATES, badge, tool_count
+from host.ui.bars import STATES, badge
 from host.ui.forms.dialog import key_hints
 from host.ui.onboarding import WAYS
 
@@ -115,7 +115,7 @@ def _servers(servers: list[ServerInfo]) -> list[Content]:
     width = min(20, max(len(info.name) for info in shown))
     for info in shown:
         counts = {
-            "tool": tool_count(info),
+            "tool": info.tool_count,
             "resource": len(info.resources + info.templates),
             "prompt": len(info.prompts),
         }

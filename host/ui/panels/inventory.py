@@ -12,7 +12,7 @@ from host.core.tools import ServerInfo, Tool
 from host.core.wire import Json, shorten, tokens
 from host.render import safe
 from host.render.figures import count, duration
-from host.ui.bars import STATES, tool_count
+from host.ui.bars import STATES
 from host.ui.forms.sheet import Passage
 from host.ui.forms.symbols import as_json, reveal, reveal_line
 
@@ -90,7 +90,7 @@ def hints_of(tool: Tool) -> str:
 
 def server_line(info: ServerInfo) -> Content:
     mark, state, look = STATES[info.state]
-    note = str(tool_count(info)) if info.state == "ready" else state
+    note = str(info.tool_count) if info.state == "ready" else state
     return Content.assemble((f"{mark} ", look), reveal_line(info.name), (f"  {note}", MUTED))
 
 
