@@ -121,10 +121,12 @@ async def test_a_bundled_server_is_found_off_the_path_and_keeps_its_data_in_our_
 async def test_a_child_gets_only_a_minimal_environment_and_what_is_declared(rig, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-dummy")
     monkeypatch.setenv("REGION", "north")
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", "company.pem")
     monkeypatch.setenv("HOME", str(rig.folder))
     await rig.connect(rig.local("~/notes", env={"ZONE": "${REGION}-${SIDE:-left}"}, cwd="~"))
     seen = json.loads(said(await rig.call("environment")))
     assert not {"ANTHROPIC_API_KEY", "REGION", "TURNSTILE_HOME"} & set(seen["env"])
+    assert seen["env"]["NODE_EXTRA_CA_CERTS"] == "company.pem"
     assert (seen["env"]["ZONE"], seen["cwd"], seen["argv"]) == ("north-left", str(rig.folder), [f"{rig.folder}/notes"])
 
 
