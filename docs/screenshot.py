@@ -8,9 +8,9 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from host.claude.demo_prompts import SUGGESTED_PROMPTS
-from host.cli.chat import Launch
-from host.cli.parser import parse
+from turnstile.claude.demo_prompts import SUGGESTED_PROMPTS
+from turnstile.cli.chat import Launch
+from turnstile.cli.parser import parse
 
 SIZE = (100, 28)
 

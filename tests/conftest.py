@@ -6,9 +6,9 @@ from collections import namedtuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from host.cli.main import run
 from tests.fakes.api import FakeAPI
 from tests.fakes.world import Home, Person
+from turnstile.cli.main import run
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -50,8 +50,8 @@ def person():
 @pytest.fixture
 async def start(api, person):
     """Starts the whole host, less its interface, with the given flags. Starting another closes the one before."""
-    from host.cli.parser import parse
-    from host.cli.wiring import Host
+    from turnstile.cli.parser import parse
+    from turnstile.cli.wiring import Host
 
     hosts = []
 
@@ -78,7 +78,7 @@ def bank(home):
 
 @pytest.fixture
 def no_backoff(monkeypatch):
-    monkeypatch.setattr("host.claude.model.FIRST_DELAY", 0.001)
+    monkeypatch.setattr("turnstile.claude.model.FIRST_DELAY", 0.001)
 
 
 @pytest.fixture

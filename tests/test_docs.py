@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from host.cli.parser import parse
-from host.config.load import load_settings
 from tests.fakes.api import Reply, call, text
 from tests.fakes.world import tool
+from turnstile.cli.parser import parse
+from turnstile.config.load import load_settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from textual import events
 
-from host.cli.chat import Launch
-from host.cli.parser import parse
 from tests.fakes.api import FakeAPI, call
 from tests.fakes.world import PAY, Home
 from tests.ui.conftest import User
+from turnstile.cli.chat import Launch
+from turnstile.cli.parser import parse
 
 MEGABYTES = {
     "prose": "lorem ipsum dolor sit amet\n" * 38_000,

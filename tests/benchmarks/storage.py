@@ -15,10 +15,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from host.cli.main import run
-from host.core.conversation import Conversation
-from host.store.conversations import Store
 from tests.store.samples import exchange, paid, save
+from turnstile.cli.main import run
+from turnstile.core.conversation import Conversation
+from turnstile.store.conversations import Store
 
 LIMIT = 0.2
 chance = random.Random(1)

@@ -20,15 +20,22 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from host.core.conversation import Conversation
-from host.core.events import EVENT_TYPES, CallFinished, Event, RunStarted
-from host.mcp_client.pool import SDK_MODULES
-from host.store.conversations import Store
 from tests.fakes.api import THINKING, FakeAPI, Reply, call, text
 from tests.fakes.world import Home, tool
+from turnstile.core.conversation import Conversation
+from turnstile.core.events import EVENT_TYPES, CallFinished, Event, RunStarted
+from turnstile.mcp_client.pool import SDK_MODULES
+from turnstile.store.conversations import Store
 
 STEPS = 8
-PRELOADED = ["host.cli.job", "host.claude.api", "host.claude.prices", "jsonschema", "filelock", *SDK_MODULES]
+PRELOADED = [
+    "turnstile.cli.job",
+    "turnstile.claude.api",
+    "turnstile.claude.prices",
+    "jsonschema",
+    "filelock",
+    *SDK_MODULES,
+]
 NUMBERS = {name: {"type": "number"} for name in ("step", "seconds", "size")}
 TOOLS = [
     tool("lookup", read_only=True, properties=NUMBERS),
@@ -53,7 +60,7 @@ def claude(body):
 
 def host(argv, folder, url, output):
     """The process that gets killed."""
-    from host.cli.main import run
+    from turnstile.cli.main import run
 
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OTEL_"))]:
         del os.environ[name]

@@ -19,13 +19,13 @@ from pathlib import Path
 
 import psutil
 
-from host.core import background
-from host.core.events import TextStreamed
-from host.ui.transcript.widget import WARM_MODULES
 from tests.fakes.api import FakeAPI, Reply, text
 from tests.fakes.world import TURNSTILE, Home
 from tests.ui.transcript import samples
 from tests.ui.transcript.samples import call, exchanges, reply
+from turnstile.base import background
+from turnstile.core.events import TextStreamed
+from turnstile.ui.transcript.widget import WARM_MODULES
 
 COLUMNS, ROWS = 120, 40
 SECTION = (

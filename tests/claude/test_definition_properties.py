@@ -7,10 +7,11 @@ from random import Random
 
 from jsonschema import Draft7Validator, Draft202012Validator
 
-from host.claude.definitions import convert
-from host.core.tools import Tool, Unconvertible
-from host.core.validation import problems
 from tests.fakes import contract
+from turnstile.base.errors import Unconvertible
+from turnstile.claude.definitions import convert
+from turnstile.core.tools.tool import Tool
+from turnstile.schema.validation import problems
 
 SEEDS = range(300)
 KEYS = ["a", "b", "ids[]", "ids_", "x y"]

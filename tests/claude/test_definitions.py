@@ -4,11 +4,12 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from host.claude.definitions import convert
-from host.core.tools import Tool, Unconvertible
 from tests.fakes import contract
 from tests.fakes.api import Reply, call
 from tests.fakes.world import LOOKUP, ask, tool
+from turnstile.base.errors import Unconvertible
+from turnstile.claude.definitions import convert
+from turnstile.core.tools.tool import Tool
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 

@@ -3,9 +3,9 @@ import socket
 
 import pytest
 
-from host.core.events import RequestRetried
 from tests.fakes.api import Reply, call, text
 from tests.fakes.world import ask
+from turnstile.core.events import RequestRetried
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
 PAYMENT = [text("Paying."), call("bank__pay", amount=12345)]

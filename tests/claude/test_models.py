@@ -1,10 +1,10 @@
 import pytest
 
-from host.claude import prices
-from host.claude.features import Features
-from host.config.settings import Price
 from tests.fakes.api import Reply, call
 from tests.fakes.world import ask
+from turnstile.claude import prices
+from turnstile.claude.features import Features
+from turnstile.config.settings import Price
 
 USAGE = {
     "input_tokens": 1000,

@@ -48,7 +48,7 @@ def test_an_unusable_secret_is_refused(cli, name, value):
 @pytest.mark.parametrize("backend", [keyrings.PlaintextKeyring, keyrings.LockedKeyring, keyrings.HangingKeyring])
 def test_a_job_on_an_endpoint_that_needs_no_key_runs_whatever_the_keyring_does(cli, api, monkeypatch, backend):
     keyrings.use(monkeypatch, backend)
-    monkeypatch.setattr("host.config.vault.DEADLINE_SECONDS", 0.05)
+    monkeypatch.setattr("turnstile.config.keyring_store.DEADLINE_SECONDS", 0.05)
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     api.will("Done.")
     assert cli("-p", "Go")[:2] == (0, "Done.\n")

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from host.claude import demo
-from host.claude.demo_prompts import SUGGESTED_PROMPTS
-from host.cli.demo import new_scratch_database
-from host.core.events import CallDecided, CallStarted, ContextCompacted, PromptSent
-from host.core.policy import Grant
-from host.core.ports import Answer
-from host.core.wire import text_block
 from tests.fakes import contract
 from tests.fakes.world import ask
+from turnstile.app.demo import new_scratch_database
+from turnstile.base.wire import text_block
+from turnstile.claude import demo
+from turnstile.claude.demo_prompts import SUGGESTED_PROMPTS
+from turnstile.core.events import CallDecided, CallStarted, ContextCompacted, PromptSent
+from turnstile.core.gate.policy import Grant
+from turnstile.core.ports import Answer
 
 STATUS, APPROVE, TRIAGE, NOTES, PLANTED = SUGGESTED_PROMPTS
 

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 import pytest
 
-from host.cli.parser import parse
 from tests.fakes.world import turnstile
+from turnstile.cli.parser import parse
 
 
 def parsed(*argv):
@@ -60,6 +60,6 @@ def test_help_version_and_completion(cli):
 
 @pytest.mark.parametrize("argv", [["--version"], ["sessions", "list"], ["mcp", "list"]])
 def test_a_command_that_needs_no_sdk_loads_none(argv):
-    program = f"import sys; from host.cli.main import run; run({argv}); print(*sys.modules)"
+    program = f"import sys; from turnstile.cli.main import run; run({argv}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"anthropic", "mcp", "textual", "pydantic", "keyring"} & set(modules)

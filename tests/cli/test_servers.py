@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from host.config.load import load_settings
 from tests.fakes import keyrings
 from tests.fakes.world import LOOKUP, SCRIPTED_SERVER
+from turnstile.config.load import load_settings
 
 SECRET = "s3cr3t-Value-0123"
 URL = "https://tracker.example.com/mcp"

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from host.config import redaction
-from host.core.events import CallWaiting, PromptSent
-from host.store.conversations import Store
 from tests.fakes import keyrings
 from tests.fakes.world import TURNSTILE
 from tests.store.samples import exchange, paid, save
+from turnstile.config import redaction
+from turnstile.core.events import CallWaiting, PromptSent
+from turnstile.store.conversations import Store
 
 
 @pytest.fixture
@@ -81,8 +81,8 @@ def test_a_deleted_conversation_is_a_usage_error(cli, saved, action):
 def test_the_commands_load_nothing_heavy(saved):
     script = f"""
 import sys
-from host.cli.main import run
+from turnstile.cli.main import run
 statuses = [run(["sessions", action, "{saved[0]}"]) for action in ("list", "show", "export", "delete")]
-print(statuses, {{"anthropic", "mcp", "textual", "rich", "keyring", "host.cli.wiring"}} & set(sys.modules))
+print(statuses, {{"anthropic", "mcp", "textual", "rich", "keyring", "turnstile.cli.wiring"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[0, 0, 0, 0] set()\n")

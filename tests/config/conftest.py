@@ -1,7 +1,7 @@
 import pytest
 
-from host.config import redaction, vault
 from tests.fakes import keyrings
+from turnstile.config import keyring_store, redaction
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +18,7 @@ def keyring(monkeypatch):
 @pytest.fixture
 def hanging_keyring(monkeypatch):
     keyrings.use(monkeypatch, keyrings.HangingKeyring)
-    monkeypatch.setattr(vault, "DEADLINE_SECONDS", 0.05)
+    monkeypatch.setattr(keyring_store, "DEADLINE_SECONDS", 0.05)
 
 
 @pytest.fixture

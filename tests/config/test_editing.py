@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.config.editing import add_server, remove_server, server_entry, set_values
-from host.config.load import load_settings
-from host.core.errors import UsageError
+from turnstile.base.errors import UsageError
+from turnstile.config.editing import add_server, remove_server, server_entry, set_values
+from turnstile.config.load import load_settings
 
 COMMENTED = """# Mine.
 [servers.old]

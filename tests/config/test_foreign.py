@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.config import project
-from host.config.load import load_settings
-from host.core.errors import UsageError
+from turnstile.base.errors import UsageError
+from turnstile.config import project
+from turnstile.config.load import load_settings
 
 GIT = {"command": "uvx", "args": ["mcp-server-git"]}
 URL = "https://tracker.example.com/mcp"

@@ -7,9 +7,9 @@ import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.config.load import Layer, defaults, load_settings, settings_from
-from host.core.errors import UsageError
-from host.core.policy import Rule
+from turnstile.base.errors import UsageError
+from turnstile.config.load import Layer, defaults, load_settings, settings_from
+from turnstile.core.gate.policy import Rule
 
 BANK = """
 [servers.bank]

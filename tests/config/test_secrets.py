@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.config import secrets
-from host.config.load import load_settings
-from host.config.redaction import literal_secrets, swap_in_entry
-from host.core.errors import UsageError
 from tests.fakes import keyrings
+from turnstile.base.errors import UsageError
+from turnstile.config import secrets
+from turnstile.config.load import load_settings
+from turnstile.config.redaction import literal_secrets, swap_in_entry
 
 KEY = "sk-ant-dummy-11111111111111111111"
 SECRET = "s3cr3t/Value+9"

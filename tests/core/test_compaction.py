@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from host.core.events import ContextCompacted
-from host.core.ports import Answer
 from tests.fakes.api import THINKING, Reply, call, text
 from tests.fakes.world import ask
+from turnstile.core.events import ContextCompacted
+from turnstile.core.ports import Answer
 
 TASK = "Check every ledger key"
 

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from host.core.events import CallFinished, CallStarted
 from tests.fakes.api import THINKING, Reply, call, text
 from tests.fakes.world import LOOKUP, ask, tool
+from turnstile.core.events import CallFinished, CallStarted
 
 pytestmark = pytest.mark.usefixtures("bank")
 

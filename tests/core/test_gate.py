@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from host.core.events import CallDecided, CallFinished, CallStarted
-from host.core.policy import Grant, Rule
-from host.core.ports import Answer
 from tests.fakes.api import call
 from tests.fakes.world import LOOKUP, PAY, ask, tool
+from turnstile.core.events import CallDecided, CallFinished, CallStarted
+from turnstile.core.gate.policy import Grant, Rule
+from turnstile.core.ports import Answer
 
 pytestmark = pytest.mark.usefixtures("bank")
 FETCH = tool("fetch", annotations={"readOnlyHint": True})

@@ -4,10 +4,10 @@ import json
 
 from PIL import Image
 
-from host.core.events import PromptSent
 from tests.fakes import contract
 from tests.fakes.api import Reply, call
 from tests.fakes.world import ask
+from turnstile.core.events import PromptSent
 
 
 def serve_an_image(home):

@@ -1,9 +1,9 @@
 import json
 import re
 
-from host.core.events import CallFinished
 from tests.fakes.api import Reply, call, text
 from tests.fakes.world import ask
+from turnstile.core.events import CallFinished
 
 
 def serve(home, result):

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from host.core.events import CallStarted, CallWaiting, PromptSent, ReplyReceived, TextStreamed
-from host.core.ports import Answer
 from tests.fakes.api import THINKING, Reply, call, text
 from tests.fakes.world import ask
+from turnstile.core.events import CallStarted, CallWaiting, PromptSent, ReplyReceived, TextStreamed
+from turnstile.core.ports import Answer
 
 pytestmark = pytest.mark.usefixtures("bank")
 
@@ -140,7 +140,7 @@ async def test_the_time_limit_counts_work_but_not_waiting_for_the_person(api, st
         Time.now += 40
         return Reply([call("bank__pay", amount=Time.now)], "tool_use")
 
-    monkeypatch.setattr("host.core.clock.time", Time)
+    monkeypatch.setattr("turnstile.base.clock.time", Time)
     api.script, person.answers = slow_model, [after_an_hour] * 3
     end = await ask(await start("--timeout", "100"))
     assert (end.limit, end.turns) == ("seconds", 3)

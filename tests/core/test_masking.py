@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.core.masking import Masker
+from turnstile.privacy.masking import Masker
 
 PERSONAL = [
     ("ada.o'neil+loans@mail.example.co.uk", "[email]"),

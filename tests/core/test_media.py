@@ -7,8 +7,8 @@ from random import Random
 import pytest
 from PIL import ExifTags, Image
 
-from host.core.media import media_block
 from tests.fakes import contract
+from turnstile.base.media import media_block
 
 
 def picture(kind="PNG", size=(40, 20), mode="RGB", **options):

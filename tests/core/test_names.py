@@ -3,10 +3,10 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.core.offering import name_for
-from host.core.tools import Tool
 from tests.fakes.api import call
 from tests.fakes.world import ask, tool
+from turnstile.core.tools.prefix import name_for
+from turnstile.core.tools.tool import Tool
 
 AWKWARD = st.text("ab_. /é", max_size=4) | st.text(min_size=60, max_size=70)
 

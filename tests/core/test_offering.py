@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from host.core.context_use import context_use
-from host.core.events import ReplyReceived
 from tests.fakes import contract
 from tests.fakes.api import Reply, call, reach, text
 from tests.fakes.world import LOOKUP, PAY, ask, tool
+from turnstile.core.context.breakdown import context_use
+from turnstile.core.events import ReplyReceived
 
 CROWD = [tool(f"tool_number_{n}", description="Does one of many things. " * 20) for n in range(500)]
 

@@ -1,9 +1,9 @@
 import pytest
 
-from host.core import conditions
-from host.core.policy import Grant, Policy, Rule
-from host.core.tools import Tool
-from host.store.conversations import Store
+from turnstile.core.gate import conditions
+from turnstile.core.gate.policy import Grant, Policy, Rule
+from turnstile.core.tools.tool import Tool
+from turnstile.store.conversations import Store
 
 PAY = Tool("bank", "pay", "Pays.", {"type": "object"}, {"readOnlyHint": False}, trusted=True)
 

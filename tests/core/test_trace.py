@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from host.core.events import (
+from tests.store.samples import paid, reply, started, use
+from turnstile.base.wire import text_block
+from turnstile.core.events import (
     CallDecided,
     CallFinished,
     CallProposed,
@@ -12,9 +14,7 @@ from host.core.events import (
     RequestRetried,
     RunEnded,
 )
-from host.core.trace import CallRecord, trace
-from host.core.wire import text_block
-from tests.store.samples import paid, reply, started, use
+from turnstile.core.trace import CallRecord, trace
 
 PROPOSED = CallProposed("c", "bank", "pay", {"amount": 50}, False, "f1", at=102)
 ASKED = [started(at=100), PromptSent("Pay", at=100), reply(use("c"), at=102), PROPOSED, CallWaiting("c", "", at=102)]

@@ -1,8 +1,8 @@
 import pytest
 from jsonschema import Draft202012Validator
 
-from host.core.dialects import modern
-from host.core.validation import problems
+from turnstile.schema.dialects import modern
+from turnstile.schema.validation import problems
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 SELF = {"$ref": "#/properties/value"}
@@ -86,7 +86,7 @@ def test_large_input_is_checked_where_the_library_would_take_hours():
 
 
 def test_a_check_that_would_not_end_refuses_the_input(monkeypatch):
-    monkeypatch.setattr("host.core.validation.MOST_SECONDS", 0.05)
+    monkeypatch.setattr("turnstile.schema.validation.MOST_SECONDS", 0.05)
     schema = {}
     for _ in range(40):
         schema = {"allOf": [schema], "unevaluatedProperties": False}

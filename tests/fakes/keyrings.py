@@ -59,7 +59,7 @@ class LockedKeyring(KeyringBackend):
 
 
 class HangingKeyring(KeyringBackend):
-    """Waits for a prompt that nobody sees. In process, shorten host.config.vault.DEADLINE_SECONDS."""
+    """Waits for a prompt that nobody sees. In process, shorten turnstile.config.keyring_store.DEADLINE_SECONDS."""
 
     priority = 1
 

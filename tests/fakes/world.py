@@ -8,8 +8,8 @@ from pathlib import Path
 
 import tomlkit
 
-from host.core.events import Noticed, PromptSent
-from host.core.ports import Answer, Response
+from turnstile.core.events import Noticed, PromptSent
+from turnstile.core.ports import Answer, Response
 
 TURNSTILE = str(Path(sys.executable).with_name("turnstile"))
 SCRIPTED_SERVER = str(Path(__file__).with_name("scripted_server.py"))

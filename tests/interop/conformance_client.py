@@ -8,11 +8,11 @@ import tempfile
 
 import httpx2
 
-from host.config.settings import OAuthClient, ServerSettings
-from host.core.errors import TurnstileError
-from host.core.ports import Response
-from host.core.wire import text_of
-from host.mcp_client.pool import ServerPool
+from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import text_of
+from turnstile.config.settings import OAuthClient, ServerSettings
+from turnstile.core.ports import Response
+from turnstile.mcp_client.pool import ServerPool
 
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
 SAMPLES = {"number": 5, "integer": 5, "string": "sample", "boolean": True}

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from host.core.events import CallFinished, CallProgressed
-from host.core.ports import Response
-from host.core.wire import of_type, text_of
 from tests.fakes.api import call
 from tests.fakes.world import ask
 from tests.interop.conftest import info_of
 from tests.interop.installed import NODE, NODE_BIN
 from tests.mcp_client.rig import eventually
+from turnstile.base.wire import of_type, text_of
+from turnstile.core.events import CallFinished, CallProgressed
+from turnstile.core.ports import Response
 
 EVERYTHING = str(NODE_BIN / "mcp-server-everything")
 STDIO = {"command": NODE, "args": [EVERYTHING]}

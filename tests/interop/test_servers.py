@@ -5,12 +5,12 @@ import subprocess
 
 from PIL import Image
 
-from host.core.ports import Answer
-from host.core.wire import of_type
 from tests.fakes.world import turnstile
 from tests.interop.conftest import info_of
 from tests.interop.installed import NODE, NODE_BIN, PYTHON_BIN
 from tests.mcp_client.rig import eventually
+from turnstile.base.wire import of_type
+from turnstile.core.ports import Answer
 
 FILESYSTEM = str(NODE_BIN / "mcp-server-filesystem")
 TIME = {"command": str(PYTHON_BIN / "mcp-server-time"), "args": ["--local-timezone", "UTC"]}

@@ -10,10 +10,10 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from host.config.settings import ServerSettings
-from host.core.ports import Response
-from host.core.wire import text_of
-from host.mcp_client.pool import ServerPool
+from turnstile.base.wire import text_of
+from turnstile.config.settings import ServerSettings
+from turnstile.core.ports import Response
+from turnstile.mcp_client.pool import ServerPool
 
 FAKES = Path(__file__).parents[1] / "fakes"
 

@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from host.core.ports import Response
-from host.mcp_client import framing, server
 from tests.mcp_client.rig import eventually, said
+from turnstile.core.ports import Response
+from turnstile.mcp_client import framing, server
 
 FORM = {"message": "Who?", "requestedSchema": {"type": "object", "properties": {"name": {"type": "string"}}}}
 ANSWER = '{"jsonrpc": "2.0", "id": $ID, "result": {"content": [{"type": "text", "text": "TEXT"}]}}\n'

@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.core.wire import well_formed
-from host.mcp_client.framing import WholeLines
+from turnstile.base.wire import well_formed
+from turnstile.mcp_client.framing import WholeLines
 
 PIECES = ["\ud83d", "\ude00", "\\", "ud83d", "é", "😀", "\n", "\u2028", "a"]
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.core.errors import TurnstileError
-from host.core.ports import Response
-from host.core.tools import ServerInfo
-from host.core.wire import text_of
-from host.mcp_client import catalog, link, listing
 from tests.mcp_client.rig import FAKES, eventually, said, settings
+from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import text_of
+from turnstile.core.ports import Response
+from turnstile.core.tools.tool import ServerInfo
+from turnstile.mcp_client import catalog, connection, listing
 
 
 @pytest.mark.parametrize("fault", ["pages", "same-cursor"])
@@ -50,7 +50,7 @@ async def test_announcing_on_every_listing_starts_no_storm(rig):
 
 
 async def test_lists_that_never_come_do_not_hold_up_the_tools(rig, monkeypatch):
-    monkeypatch.setattr(link, "SIDE_LIST_SECONDS", 0.1)
+    monkeypatch.setattr(connection, "SIDE_LIST_SECONDS", 0.1)
     await rig.connect(rig.local("library", "slow-library"))
     assert (await rig.call("echo")).outcome == "done"
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from host.config import project
-from host.config.settings import OAuthClient
-from host.core.errors import TurnstileError
 from tests.fakes import keyrings
 from tests.mcp_client.rig import Rig, browse, said
+from turnstile.base.errors import TurnstileError
+from turnstile.config import project
+from turnstile.config.settings import OAuthClient
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from host.core.ports import Response
-from host.mcp_client import framing
 from tests.mcp_client.rig import eventually, said, settings
 from tests.mcp_client.test_calling import FORM
+from turnstile.core.ports import Response
+from turnstile.mcp_client import framing
 
 FORMS = {"events": ([], "/mcp"), "json": (["json"], "/mcp"), "gzip": (["json", "gzip"], "/mcp"), "sse": ([], "/sse")}
 every_form = pytest.mark.parametrize(("faults", "path"), FORMS.values(), ids=FORMS)

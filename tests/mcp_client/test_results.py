@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from host.core.wire import text_of
-from host.mcp_client import results
-from host.mcp_client.results import prompt_blocks, resource_blocks, to_result
 from tests.core.test_media import picture
 from tests.fakes import contract
 from tests.fakes.api import call, text
 from tests.fakes.world import ask, tool
+from turnstile.base.wire import text_of
+from turnstile.mcp_client import results
+from turnstile.mcp_client.results import prompt_blocks, resource_blocks, to_result
 
 
 def encoded(data):

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import pytest
 
-from host.mcp_client import link, process
 from tests.fakes.world import TURNSTILE
 from tests.mcp_client.rig import FAKES, alive, eventually, said, settings
+from turnstile.mcp_client import connection, process
 
 
 def test_the_pool_imports_without_the_sdk():
-    code = "import sys, host.mcp_client.pool; assert not {'mcp', 'pydantic', 'httpx2', 'anyio'} & set(sys.modules)"
+    code = "import sys, turnstile.mcp_client.pool; assert not {'mcp', 'pydantic', 'httpx2', 'anyio'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -52,7 +52,7 @@ async def test_a_server_that_never_answers_meets_its_deadline_and_is_ended(rig):
 
 
 async def test_a_slow_starter_holds_up_nobody_and_joins_later(rig, monkeypatch):
-    monkeypatch.setattr(link, "PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(connection, "PROBE_SECONDS", 0.1)
     rig.pool.apply({"s": rig.local("held"), "quick": rig.local(record="quick")}, {})
     await rig.until(lambda: rig.info("quick").state == "ready")
     await rig.pool.settle(0.3)
@@ -64,7 +64,7 @@ async def test_a_slow_starter_holds_up_nobody_and_joins_later(rig, monkeypatch):
 
 
 async def test_a_modern_server_that_starts_slowly_is_not_taken_for_an_old_one(rig, monkeypatch):
-    monkeypatch.setattr(link, "PROBE_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "PROBE_SECONDS", 0.01)
     for _ in range(2):
         info = await rig.connect(settings(command=sys.executable, args=(str(FAKES / "modern_server.py"),)))
         assert info.protocol == "2026-07-28"
@@ -73,7 +73,7 @@ async def test_a_modern_server_that_starts_slowly_is_not_taken_for_an_old_one(ri
 
 @pytest.mark.parametrize("fault", ["ignores-probe", "dies-on-probe"])
 async def test_an_old_server_is_probed_only_once(rig, monkeypatch, fault):
-    monkeypatch.setattr(link, "PROBE_SECONDS", 1 if fault == "ignores-probe" else 30)
+    monkeypatch.setattr(connection, "PROBE_SECONDS", 1 if fault == "ignores-probe" else 30)
     for _ in range(2):
         assert (await rig.connect(rig.local(fault))).state == "ready"
         rig.pool.apply({}, {})

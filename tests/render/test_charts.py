@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from host.core import events
-from host.core.spend import Spend
-from host.render.charts import context_chart, cost_table, waterfall
 from tests.render.test_values import printed
 from tests.ui.transcript.samples import reply
+from turnstile.core import events
+from turnstile.core.spend import Spend
+from turnstile.render.charts import context_chart, cost_table, waterfall
 
 
 def at(second, *happenings):

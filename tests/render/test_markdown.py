@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from host.render.lines import SHADED, SUCCESS, text_in
-from host.render.markdown import Markdown
-from host.render.prose import Prose
-from host.render.safe import visible
+from turnstile.render.lines import SHADED, SUCCESS, text_in
+from turnstile.render.markdown import Markdown
+from turnstile.render.prose import Prose
+from turnstile.render.safe import visible
 
 BLOCKS = [
     "# Title",

@@ -8,12 +8,12 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment
 
-from host.core.wire import text_block
-from host.render.figures import count, dollars, duration
-from host.render.lines import clean, clip, plain, text_in, wrap
-from host.render.safe import visible
-from host.render.values import glimpse, result_view, text_parts, value_parts
 from tests.ui.transcript.samples import image
+from turnstile.base.wire import text_block
+from turnstile.render.figures import count, dollars, duration
+from turnstile.render.lines import clean, clip, plain, text_in, wrap
+from turnstile.render.safe import visible
+from turnstile.render.values import glimpse, result_view, text_parts, value_parts
 
 words = st.text("ab 月é\n\t\x1b\u202e[/", max_size=60)
 values = st.recursive(

@@ -3,10 +3,10 @@ from typing import NamedTuple
 
 import pytest
 
-from servers.common.database import Database
-from servers.loans.schema import FORMAT
-from servers.loans.seed import seed
 from tests.servers.support import serving
+from turnstile_servers.common.database import Database
+from turnstile_servers.loans.schema import FORMAT
+from turnstile_servers.loans.seed import seed
 
 
 class Served(NamedTuple):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from mcp import Client, MCPError
 from mcp.types import PromptReference, ResourceTemplateReference
 
-from servers.loans.money import from_cents, to_cents
-from servers.loans.policy import LENDING_LIMITS, NEXT_STATUSES, Finances
 from tests.servers.support import call, dump, over_stdio, refused, sql
+from turnstile_servers.loans.money import from_cents, to_cents
+from turnstile_servers.loans.policy import LENDING_LIMITS, NEXT_STATUSES, Finances
 
 BAKERY = "APP-000123"
 READ_TOOLS = {

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp import Client
 
-from servers.common.database import Database
-from servers.loans.schema import FORMAT
-from servers.loans.search import Filters, search
-from servers.loans.seed import seed
 from tests.servers.support import call, refused, sql
+from turnstile_servers.common.database import Database
+from turnstile_servers.loans.schema import FORMAT
+from turnstile_servers.loans.search import Filters, search
+from turnstile_servers.loans.seed import seed
 
 
 def ids(page):

@@ -16,9 +16,9 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX file mod
 STALLED_SEEDING = """
 import sys
 from pathlib import Path
-from servers.common.database import Database
-from servers.loans.schema import FORMAT
-from servers.loans.seed import seed
+from turnstile_servers.common.database import Database
+from turnstile_servers.loans.schema import FORMAT
+from turnstile_servers.loans.seed import seed
 
 def stall(db):
     db.execute("PRAGMA cache_size = 5")

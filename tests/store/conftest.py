@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from host.store.conversations import Store
+from turnstile.store.conversations import Store
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Events as a run would save them."""
 
-from host.core.events import (
+from turnstile.base.wire import text_block
+from turnstile.core.events import (
     CallDecided,
     CallFinished,
     CallProposed,
@@ -10,7 +11,6 @@ from host.core.events import (
     RunEnded,
     RunStarted,
 )
-from host.core.wire import text_block
 
 USAGE = {"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 5}
 

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from host.core.errors import TurnstileError, UsageError
-from host.core.events import CallDecided, CallProposed, CallWaiting, Noticed, PromptSent
-from host.core.policy import Grant
-from host.core.wire import well_formed
-from host.store.conversations import Busy, Store
 from tests.store.samples import exchange, paid, reply, save, started, use
+from turnstile.base.errors import TurnstileError, UsageError
+from turnstile.base.wire import well_formed
+from turnstile.core.events import CallDecided, CallProposed, CallWaiting, Noticed, PromptSent
+from turnstile.core.gate.policy import Grant
+from turnstile.store.conversations import Busy, Store
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\"'*^:()-%_\0\ud800 "))
 
@@ -147,7 +147,8 @@ def test_a_conversation_has_one_writer(store, home):
 
 def test_a_killed_writer_leaves_its_events_and_no_lock(store, home):
     script = (
-        "import sys, pathlib; from host.store.conversations import Store; from host.core.events import PromptSent\n"
+        "import sys, pathlib; from turnstile.store.conversations import Store\n"
+        "from turnstile.core.events import PromptSent\n"
         "journal = Store(pathlib.Path(sys.argv[1])).create(); journal.append(PromptSent('Hello'))\n"
         "print(journal.id, flush=True); input()"
     )

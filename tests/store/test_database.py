@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from host.config.settings import Privacy
-from host.core.conversation import Conversation
-from host.core.errors import TurnstileError
-from host.core.events import EVENT_TYPES, PromptSent
-from host.core.policy import Grant
-from host.store.conversations import Store
-from host.store.exports import FORMATS, export
 from tests.fakes.world import ask
 from tests.store.samples import exchange, save
+from turnstile.audit.exports import FORMATS, export
+from turnstile.base.errors import TurnstileError
+from turnstile.config.settings import Privacy
+from turnstile.core.conversation import Conversation
+from turnstile.core.events import EVENT_TYPES, PromptSent
+from turnstile.core.gate.policy import Grant
+from turnstile.store.conversations import Store
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="file modes")
 
@@ -109,7 +109,7 @@ def test_all_files_are_the_users_alone_even_after_a_restore(path):
 
 def test_instances_can_all_make_the_first_start_at_once(tmp_path):
     script = (
-        "import pathlib, sys; from host.store.conversations import Store; from tests.store.samples import *\n"
+        "import pathlib, sys; from turnstile.store.conversations import Store; from tests.store.samples import *\n"
         "for folder in sys.stdin:\n"
         "    store = Store(pathlib.Path(folder.strip())); save(store, exchange()); store.close(); print(flush=True)"
     )

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from host.config.settings import Privacy
-from host.core.errors import UsageError
-from host.core.events import CallDecided, CallFinished, CallProposed, CallWaiting, Event, RunEnded
-from host.core.wire import text_block
-from host.store.exports import export
 from tests.store.samples import exchange, paid, started
+from turnstile.audit.exports import export
+from turnstile.base.errors import UsageError
+from turnstile.base.wire import text_block
+from turnstile.config.settings import Privacy
+from turnstile.core.events import CallDecided, CallFinished, CallProposed, CallWaiting, Event, RunEnded
 
 MASKED, OPEN = Privacy(True, (), ()), Privacy(False, (), ())
 SENSITIVE = {"to": "ada@x.example", "password": "hunter2", "amount": 25000}

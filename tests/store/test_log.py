@@ -2,9 +2,9 @@ import logging
 import subprocess
 import sys
 
-from host.config.redaction import remember
-from host.config.settings import Privacy
-from host.store import log
+from turnstile.audit import log
+from turnstile.config.redaction import remember
+from turnstile.config.settings import Privacy
 
 PRIVACY = Privacy(True, (), ())
 logger = logging.getLogger("some.library")
@@ -44,8 +44,8 @@ def test_starting_again_moves_the_log(home, tmp_path, monkeypatch):
 def test_nothing_reaches_the_terminal_even_if_the_log_cannot_be_written(home):
     script = """
 import logging, threading, warnings
-from host.config.settings import Privacy
-from host.store.log import log_path, start_log
+from turnstile.config.settings import Privacy
+from turnstile.audit.log import log_path, start_log
 start_log(Privacy(True, (), ()))
 logging.basicConfig()
 warnings.warn("an old call")

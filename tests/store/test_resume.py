@@ -7,13 +7,13 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from host.core.errors import UsageError
-from host.core.events import CallFinished, CallStarted, PromptSent
-from host.core.policy import Grant
-from host.store.conversations import Busy, Store
 from tests.fakes.api import call
 from tests.fakes.world import LOOKUP, PAY, ask, tool
 from tests.store.samples import exchange, paid, save
+from turnstile.base.errors import UsageError
+from turnstile.core.events import CallFinished, CallStarted, PromptSent
+from turnstile.core.gate.policy import Grant
+from turnstile.store.conversations import Busy, Store
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, SIGKILL and resource limits")
 

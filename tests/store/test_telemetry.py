@@ -7,12 +7,12 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from host.config.settings import Privacy
-from host.core.ports import Answer
-from host.store import telemetry
 from tests.fakes.api import call
 from tests.fakes.world import ask
 from tests.store.samples import exchange, paid
+from turnstile.audit import telemetry
+from turnstile.config.settings import Privacy
+from turnstile.core.ports import Answer
 
 PRIVACY = Privacy(True, (), ())
 
@@ -134,8 +134,8 @@ async def test_a_missing_extra_or_another_protocol_is_told_once(collector, monke
 def test_nothing_is_loaded_by_default():
     script = """
 import asyncio, sys
-from host.core.events import RunStarted
-from host.store.telemetry import Telemetry
+from turnstile.core.events import RunStarted
+from turnstile.audit.telemetry import Telemetry
 telemetry = Telemetry(None)
 telemetry.observe("abc", RunStarted("model", "high", {}))
 asyncio.run(telemetry.close())

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from textual import events
 
-from host.cli.chat import Launch
-from host.cli.parser import parse
-from host.ui.approval.desk import ApprovalDesk
-from host.ui.forms.dialog import UnaskedDialog
+from turnstile.cli.chat import Launch
+from turnstile.cli.parser import parse
+from turnstile.ui.approval.desk import ApprovalDesk
+from turnstile.ui.forms.dialog import UnaskedDialog
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 PATIENCE_SECONDS = 60

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from host.claude.demo_prompts import SUGGESTED_PROMPTS
-from host.config.load import load_settings
-from host.ui.welcome import FOR_ANY_SERVER
 from tests.fakes import keyrings
 from tests.fakes.world import SCRIPTED_SERVER
+from turnstile.claude.demo_prompts import SUGGESTED_PROMPTS
+from turnstile.config.load import load_settings
+from turnstile.ui.chat.welcome import FOR_ANY_SERVER
 
 KEY = "sk-ant-dummy-11111111111111111111"
 
@@ -63,7 +63,7 @@ async def test_a_key_kept_in_the_keyring_serves_the_next_start(open_chat, no_key
 @pytest.mark.parametrize("keyring", [keyrings.LockedKeyring, keyrings.HangingKeyring])
 async def test_a_keyring_that_does_not_open_still_leads_to_the_three_ways(open_chat, no_key, monkeypatch, keyring):
     keyrings.use(monkeypatch, keyring)
-    monkeypatch.setattr("host.config.vault.DEADLINE_SECONDS", 0.2)
+    monkeypatch.setattr("turnstile.config.keyring_store.DEADLINE_SECONDS", 0.2)
     async with open_chat() as user:
         await user.sees("1  Paste an API key", "3  Take the offline demo")
 

@@ -1,8 +1,8 @@
-from host.cli.main import run
-from host.core.events import PromptSent
-from host.ui.replay import ReplayApp
 from tests.fakes.api import call
 from tests.ui.transcript import samples
+from turnstile.cli.main import run
+from turnstile.core.events import PromptSent
+from turnstile.ui.transcript.replay import ReplayApp
 
 
 def screen(app):

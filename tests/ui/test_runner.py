@@ -1,8 +1,8 @@
 import threading
 
-from host.core.events import PromptSent
-from host.core.wire import text_of
 from tests.fakes.api import Reply, call, text
+from turnstile.base.wire import text_of
+from turnstile.core.events import PromptSent
 
 HANGS = Reply([text("Let me think about this for a while")], cut="hang")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from host.cli.main import run
 from tests.fakes.api import call
+from turnstile.cli.main import run
 
 
 async def test_the_empty_chat(open_chat, home, snapshot):

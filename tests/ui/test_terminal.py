@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from host.core.wire import text_of
 from tests.fakes.api import call, text
 from tests.fakes.world import PAY, tool
+from turnstile.base.wire import text_of
 
 pytest.importorskip("termios")
 from tests.ui.pseudo_terminal import PseudoTerminal

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.core import conditions
-from host.ui.approval.offers import combine, offers
 from tests.fakes.api import call
 from tests.fakes.world import LOOKUP, PAY, tool
 from tests.ui.approval.test_card import amounts, pay
 from tests.ui.forms.frames import frame
+from turnstile.core.gate import conditions
+from turnstile.ui.approval.offers import combine, offers
 
 
 async def always(user, *keys):

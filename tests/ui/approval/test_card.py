@@ -3,10 +3,10 @@ import re
 import pytest
 from textual import events
 
-from host.ui.approval.desk import ApprovalDesk
 from tests.fakes.api import call
 from tests.fakes.world import ask, tool
 from tests.ui.forms.frames import frame
+from turnstile.ui.approval.desk import ApprovalDesk
 
 
 def pay(amount=5, **more):
@@ -103,7 +103,7 @@ async def test_a_read_before_the_list_does_not_wait_and_all_are_allowed_at_once(
 async def test_a_key_pressed_twice_does_not_answer_the_next_call(card, home, monkeypatch):
     async with card(pay(1), pay(2)) as user:
         monkeypatch.setattr(ApprovalDesk, "PAUSE", 600)
-        monkeypatch.setattr("host.ui.approval.desk.AFTER_LETTER", 1e-6)
+        monkeypatch.setattr("turnstile.ui.approval.desk.AFTER_LETTER", 1e-6)
         await user.press("y")
         await user.until(home.calls)
         await user.press("y", "ctrl+y")

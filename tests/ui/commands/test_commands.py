@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from host.config.load import load_settings
-from host.core.wire import text_of
-from host.ui.commands.help import KEYS
-from host.ui.commands.server_prompts import ServerPrompt
-from host.ui.commands.table import COMMANDS
 from tests.fakes.api import Reply, call, text
+from turnstile.base.wire import text_of
+from turnstile.config.load import load_settings
+from turnstile.ui.commands.help import KEYS
+from turnstile.ui.commands.server_prompts import ServerPrompt
+from turnstile.ui.commands.table import COMMANDS
 
 MANUAL = Path(__file__).parents[3] / "docs" / "interface.md"
 

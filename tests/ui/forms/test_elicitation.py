@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from host.ui.forms.dialog import UnaskedDialog
 from tests.fakes import api as fakes
 from tests.fakes.api import call
 from tests.ui.forms.frames import frame
+from turnstile.ui.forms.dialog import UnaskedDialog
 
 SERVER = str(Path(fakes.__file__).with_name("faulty_server.py"))
 FIELDS = {

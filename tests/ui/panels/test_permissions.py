@@ -1,6 +1,6 @@
-from host.core.policy import Grant
 from tests.fakes.api import call
 from tests.ui.forms.frames import frame
+from turnstile.core.gate.policy import Grant
 
 
 async def test_rules_and_grants_are_listed_and_only_a_grant_is_revoked(open_chat, api, bank, snapshot):

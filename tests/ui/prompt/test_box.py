@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from host.core.wire import text_of
-from host.ui.prompt.draft import Pastes
-from host.ui.prompt.history import History
+from turnstile.base.wire import text_of
+from turnstile.ui.prompt.draft import Pastes
+from turnstile.ui.prompt.history import History
 
 LONG = "".join(f"line {n}\twith a tab\n" for n in range(400))
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from host.core.errors import TurnstileError
-from host.mcp_client.pool import ServerPool
-from host.ui.prompt.draft import Draft
-from host.ui.prompt.mentions import LARGEST_TEXT, Doubt, attachments
+from turnstile.base.errors import TurnstileError
+from turnstile.mcp_client.pool import ServerPool
+from turnstile.ui.prompt.draft import Draft
+from turnstile.ui.prompt.mentions import LARGEST_TEXT, Doubt, attachments
 
 PDF = b"%PDF-1.4\n1 0 obj << /Type /Page >> endobj\n%%EOF\n"
 

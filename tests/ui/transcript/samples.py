@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 from PIL import Image
 from textual.app import App
 
-from host.core import events
-from host.core.wire import text_block
-from host.ui.transcript.widget import Transcript
+from turnstile.base.wire import text_block
+from turnstile.core import events
+from turnstile.ui.transcript.widget import Transcript
 
 
 class Reader(App):

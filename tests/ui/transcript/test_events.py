@@ -1,9 +1,9 @@
 """What each event looks like."""
 
-from host.core import events
-from host.core.ports import Answer
 from tests.fakes import api as fake
 from tests.ui.transcript.samples import call, image, reading, reply
+from turnstile.core import events
+from turnstile.core.ports import Answer
 
 
 def squeezed(app):

@@ -11,11 +11,11 @@ from textual.color import Color
 from textual.events import Click, MouseDown
 from textual.selection import SELECT_ALL
 
-from host.core import events
-from host.ui.transcript.story import Story
-from host.ui.transcript.viewer import Viewer
-from host.ui.transcript.viewport import Place, Viewport
 from tests.ui.transcript.samples import call, exchanges, image, reading, reply
+from turnstile.core import events
+from turnstile.ui.transcript.model import TranscriptModel
+from turnstile.ui.transcript.viewer import Viewer
+from turnstile.ui.transcript.viewport import Place, Viewport
 
 LOG = "".join(f"entry {n}\n" for n in range(50_000))
 
@@ -49,7 +49,7 @@ async def test_streamed_text_reaches_the_screen_by_itself():
 @settings(max_examples=40)
 @given(st.lists(st.integers(-40, 40), max_size=12), st.integers(1, 30))
 def test_scrolling_moves_a_window_over_the_whole_text(moves, height):
-    story = Story(lambda _: None)
+    story = TranscriptModel(lambda _: None)
     for event in [*exchanges(3), *call("a", "bank.a", {}), *call("b", "bank.b", {}, "no", "failed"), *exchanges(2)]:
         story.apply(event)
     view = Viewport(story)

@@ -1,0 +1,140 @@
+"""Bytes as an image or document block that the API accepts. What they are is read from the bytes alone."""
+
+import base64
+import io
+import re
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from turnstile.base.wire import Json, shorten, text_block
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LONGEST_SIDE = 1568
+LARGEST_UNCHANGED = 1_000_000
+MOST_PIXELS = 100_000_000
+LARGEST_PDF = 10_000_000
+MOST_PAGES = 100
+LARGEST_UNPACKED = 30_000_000
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+API_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+# Pillow has these drawn by another program, or by the operating system.
+NEVER_OPENED = ("EPS", "WMF", "IPTC")
+
+
+class _Unusable(Exception):
+    """The message completes "left out: ..."."""
+
+
+def media_block(data: bytes, label: str) -> Json:
+    """An image or a document, or else a text block that says why it was left out."""
+    try:
+        if not data:
+            raise _Unusable("it is empty")
+        header = re.match(rb"(?:\xef\xbb\xbf)?\s*(?=%PDF-)", data[:1024])
+        kind, (media_type, data) = ("document", _pdf(data[header.end() :])) if header else ("image", _image(data))
+    except _Unusable as reason:
+        return left_out(f"{label} ({len(data):,} bytes)", str(reason))
+    source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
+    return {"type": kind, "source": source}
+
+
+def left_out(label: str, reason: str) -> Json:
+    return text_block(f"[{shorten(label, 500)} was left out: {reason}.]")
+
+
+def fitted(image: "Image", width: int, height: int) -> "Image":
+    """Shrunk in proportion. Pillow's `thumbnail` leaves a very thin image with no pixels."""
+    scale = min(width / image.width, height / image.height, 1)
+    return image.resize([max(round(side * scale), 1) for side in image.size], reducing_gap=2)
+
+
+def _image(data: bytes) -> tuple[str, bytes]:
+    from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+    Image.init()
+    data = _without_damaged_extras(data) if data.startswith(PNG_SIGNATURE) else data
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=[name for name in Image.ID if name not in NEVER_OPENED])
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            fits = max(image.size) <= LONGEST_SIDE and len(data) <= LARGEST_UNCHANGED
+            image.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
+            image.load()
+            upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+            plain = upright and image.mode != "CMYK" and not getattr(image, "is_animated", False)
+            if fits and plain and image.format in API_FORMATS:
+                return Image.MIME[image.format], data
+            ImageOps.exif_transpose(image, in_place=True)
+            return _encoded(_shrunk(image), photo=image.format in ("JPEG", "MPO"))
+    except Image.DecompressionBombError:
+        raise _Unusable(f"the image has more than {MOST_PIXELS:,} pixels") from None
+    except UnidentifiedImageError:
+        raise _Unusable("it is neither a PDF nor an image in a format that can be read") from None
+    except Exception:  # Pillow's decoders raise many kinds of error on bad data.
+        raise _Unusable("the image is damaged") from None
+
+
+def _without_damaged_extras(png: bytes) -> bytes:
+    """Browsers skip an optional chunk whose checksum is wrong, but Pillow refuses the whole image."""
+    kept, start = bytearray(PNG_SIGNATURE), len(PNG_SIGNATURE)
+    while start < len(png):
+        end = start + 12 + int.from_bytes(png[start : start + 4])
+        chunk, start = png[start:end], end
+        if not chunk[4:5].islower() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept += chunk
+    return bytes(kept)
+
+
+def _shrunk(image: "Image") -> "Image":
+    if image.mode.startswith(("I", "F")):  # Converted as they are, values above 255 would all turn white.
+        image = image.convert("F")
+        scale = 255 / max(image.getextrema()[1], 1)  # type: ignore[operator]
+        image = image.point(lambda value: value * scale).convert("L")
+    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    image = fitted(image if image.mode == mode else image.convert(mode), LONGEST_SIDE, LONGEST_SIDE)
+    image.info = {}
+    return image
+
+
+def _encoded(image: "Image", *, photo: bool) -> tuple[str, bytes]:
+    """Without loss where that is small enough, which keeps the text of a screenshot sharp."""
+    from PIL import Image
+
+    if not photo:
+        image.save(png := io.BytesIO(), "PNG", compress_level=3)
+        if png.tell() <= LARGEST_UNCHANGED:
+            return "image/png", png.getvalue()
+    opaque = Image.new("RGB", image.size, "white")
+    opaque.paste(image, mask=image if image.mode == "RGBA" else None)
+    opaque.save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    return "image/jpeg", jpeg.getvalue()
+
+
+def _pdf(data: bytes) -> tuple[str, bytes]:
+    if len(data) > LARGEST_PDF:
+        raise _Unusable(f"the PDF is larger than {LARGEST_PDF // 1_000_000} MB")
+    if re.search(rb"/Encrypt\s*(?:\d+\s+\d+\s+R|<<)", data):
+        raise _Unusable("the PDF is encrypted")
+    pages = sum(len(re.findall(rb"/Type\s*/Page\b", part)) for part in (data, *_object_streams(data)))
+    if not pages or b"%%EOF" not in data[-4096:]:
+        raise _Unusable("the PDF is damaged or incomplete")
+    if pages > MOST_PAGES:
+        raise _Unusable(f"the PDF has more than {MOST_PAGES} pages")
+    return "application/pdf", data
+
+
+def _object_streams(data: bytes) -> Iterator[bytes]:
+    """Since PDF 1.5, the pages' objects may be packed into compressed streams."""
+    room = LARGEST_UNPACKED
+    for part in data.split(b"endstream"):
+        if (name := part.find(b"/ObjStm")) >= 0 and room > 0:
+            with suppress(zlib.error):
+                packed = part[name:].partition(b"stream")[2].lstrip(b"\r\n")
+                room -= len(unpacked := zlib.decompressobj().decompress(packed, room))
+                yield unpacked

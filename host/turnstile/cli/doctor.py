@@ -1,0 +1,163 @@
+"""`turnstile doctor`. It builds each part by itself, so that one that fails leaves the others to be checked."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Literal
+
+from turnstile.base import background
+from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import shorten
+from turnstile.claude.definitions import convert
+from turnstile.claude.failures import Transient
+from turnstile.cli.auth import NoKey, key_source
+from turnstile.cli.flags import settings_for
+from turnstile.cli.unattended import decline
+from turnstile.config import keyring_store, project, secrets
+from turnstile.config.paths import state_dir, user_config
+from turnstile.config.settings import Settings
+from turnstile.config.validation import nearest
+from turnstile.core.options import ModelOptions
+from turnstile.core.tools.built_in import BUILT_IN
+from turnstile.core.tools.catalog import Catalog, ToolSnapshot
+from turnstile.core.tools.tool import ServerInfo
+from turnstile.mcp_client.pool import ServerPool
+from turnstile.render.safe import one_line
+from turnstile.store.conversations import Store
+
+Mark = Literal["ok", "note", "FAIL"]
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.failures = 0
+
+    def add(self, mark: Mark, subject: str, text: str) -> None:
+        self.failures += mark == "FAIL"
+        print(f"{mark:4}  {one_line(subject):16}  {one_line(secrets.redact(text))}", flush=True)
+
+    @contextmanager
+    def checking(self, subject: str) -> Iterator[None]:
+        """An error's own message gives the fix."""
+        try:
+            yield
+        except TurnstileError as error:
+            self.add("FAIL", subject, str(error))
+
+
+async def doctor(args: Namespace) -> int:
+    print(one_line(f"Your config: {user_config()}{'' if user_config().exists() else ' (not written yet)'}") + "\n")
+    findings = Findings()
+    settings = _check_config(findings, args)
+    _check_state(findings)
+    await _check_keyring(findings)
+    if settings:
+        pool = ServerPool(decline)
+        try:
+            pool.apply(settings.servers, settings.broken_servers)
+            if await _check_key(findings, settings.model.base_url):
+                await _check_endpoint(findings, settings.model)
+            await pool.settle()
+            _check_servers(findings, settings, pool.infos(), Catalog(pool, convert, BUILT_IN).snapshot())
+        finally:
+            await pool.close()
+    else:
+        findings.add("note", "the rest", "The key, the endpoint and the servers depend on the config. Fix it first.")
+    print(f"\nFailed checks: {findings.failures}." if findings.failures else "\nAll is well.")
+    return 1 if findings.failures else 0
+
+
+def _check_config(findings: Findings, args: Namespace) -> Settings | None:
+    with findings.checking("config"):
+        here = project.find(Path.cwd())
+        settings = settings_for(args, here.path if here and here.consented else None)
+        findings.add("ok", "config", f"permission mode {settings.permissions.mode}")
+        if here and not here.consented:
+            findings.add("note", here.path.name, "Its servers wait for your consent. Start the chat here to see them.")
+        return settings
+    return None
+
+
+def _check_state(findings: Findings) -> None:
+    with findings.checking("state"), closing(Store(state_dir())) as store:
+        findings.add("ok", "state", f"{state_dir()}, conversations: {len(store.list())}")
+
+
+async def _check_keyring(findings: Findings) -> None:
+    with findings.checking("keyring"):
+        try:
+            findings.add("ok", "keyring", await keyring_store.describe())
+        except keyring_store.KeyringMissing as error:
+            advice = "Keep secrets in environment variables, or run a Secret Service such as gnome-keyring."
+            findings.add("note", "keyring", f"{error} {advice}")
+
+
+async def _check_key(findings: Findings, base_url: str | None) -> bool:
+    """Whether the endpoint can be tried."""
+    with findings.checking("key"):
+        try:
+            findings.add("ok", "key", f"from {await key_source(base_url)}")
+        except NoKey as error:
+            if secrets.endpoint(base_url) == secrets.ANTHROPIC:
+                raise
+            findings.add("note", "key", f"{error} A local endpoint may need none.")
+        return True
+    return False
+
+
+async def _check_endpoint(findings: Findings, model: ModelOptions) -> None:
+    """Asks only for the list of models, which costs nothing."""
+    await background.load("turnstile.claude.api")
+    from turnstile.claude.api import Api
+
+    with findings.checking("endpoint"):
+        api = Api(await secrets.api_key(model.base_url), model.base_url)
+        try:
+            names = await api.model_names()
+        except Transient as error:
+            advice = "Check the network, model.base_url and ANTHROPIC_BASE_URL, or try again later."
+            raise TurnstileError(f"{error}. {advice}") from error
+        except (AttributeError, TypeError, ValueError) as error:  # The SDK's, on a web page or other JSON.
+            advice = "Check model.base_url and ANTHROPIC_BASE_URL."
+            raise TurnstileError(f"{api.address} does not answer like the Claude API. {advice}") from error
+        except TurnstileError as error:
+            if "status 404" not in str(error):
+                raise
+            names = []
+        if not names:
+            findings.add("note", "endpoint", f"{api.address} lists no models, so key and model are untried.")
+            return
+        findings.add("ok", "endpoint", api.address)
+        # An alias is not in the list, but can be looked up.
+        if model.name in names or (await api.model(model.name)).get("id") in names:
+            findings.add("ok", "model", model.name)
+        else:
+            choice = nearest(model.name, names) or shorten(", ".join(names), 200)
+            findings.add("FAIL", "model", f"The endpoint does not list {model.name}. For model.name, try {choice}.")
+
+
+def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInfo], snapshot: ToolSnapshot) -> None:
+    for info in infos:
+        subject = f"server {info.name}"
+        if info.state == "ready":
+            findings.add("ok", subject, f"tools: {info.tool_count}, protocol {info.protocol}")
+        elif info.state == "off":
+            findings.add("note", subject, "switched off")
+        else:
+            findings.add("FAIL", subject, info.error)
+    for (server, tool), why in snapshot.withheld.items():
+        advice = "Tell the server's author, or list it in disabled_tools."
+        findings.add("FAIL", f"tool {server}.{tool}", f"It is withheld from Claude: {why.rstrip('.')}. {advice}")
+    tools = [*snapshot.tools.values(), *(tool for info in infos for tool in info.disabled_tools)]
+    silent = tuple(f"{info.name}." for info in infos if info.state != "ready")
+    for rule in settings.rules:
+        subject = f"'{rule}' ({rule.source})"
+        if any(map(rule.covers, tools)):
+            findings.add("ok", "rule", subject)
+        elif rule.tool.startswith(silent):
+            findings.add("note", "rule", f"{subject} is for a server that is not running.")
+        else:
+            close = nearest(rule.tool, [tool.id for tool in tools])
+            advice = f"Did you mean {close}?" if close else "Write SERVER.TOOL, as `turnstile tools` lists them."
+            findings.add("FAIL", "rule", f"{subject} matches no tool. {advice}")

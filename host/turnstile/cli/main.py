@@ -1,0 +1,50 @@
+import gc
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+
+from turnstile.base.errors import TurnstileError
+
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def main() -> None:
+    gc.disable()  # Until the command is imported.
+    gc.set_threshold(20_000)  # Parsed JSON is many objects with no cycles, which the default scans again and again.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    status = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)  # All is saved and closed, and tearing the SDKs down would take a further half second.
+
+
+def run(argv: Sequence[str]) -> int:
+    from turnstile.cli.parser import parse
+
+    args = Namespace()
+    try:
+        parse(argv, args)
+        module, function = (args.run or ("job:prompt" if args.print else "chat:chat")).split(":")
+        command = getattr(import_module(f"turnstile.cli.{module}"), function)
+        gc.freeze()
+        gc.enable()
+        if isinstance(status := command(args), int):
+            return status
+        from turnstile.cli.signals import run_until_signalled
+
+        return run_until_signalled(status)
+    except TurnstileError as error:
+        from turnstile.cli.report import report_failure
+
+        return report_failure(error, getattr(args, "output_format", "text"))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED

@@ -1,0 +1,74 @@
+"""`turnstile sessions list | show | delete | export`. They load no SDK and no interface."""
+
+import shutil
+import sys
+import time
+from argparse import Namespace
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+
+from turnstile.base.wire import shorten
+from turnstile.cli.report import print_json, tell
+from turnstile.config.paths import state_dir
+from turnstile.render.figures import dollars
+from turnstile.render.safe import one_line, visible
+from turnstile.store.conversations import Store, Summary
+
+ROW = "{:8}  {:16}  {:>7}  {:>8}  {}"
+NARROWEST_TITLE = 20
+
+
+def show_all(args: Namespace) -> int:
+    search = " ".join([*args.search, *args.after_dashes])
+    with closing(Store(state_dir())) as store:
+        summaries = store.list(search)
+    if args.json or args.output_format != "text":
+        print_json([vars(s) | {"updated": datetime.fromtimestamp(s.updated, UTC).isoformat()} for s in summaries])
+    elif summaries:
+        columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+        room = max(NARROWEST_TITLE, columns - len(ROW.format(*[""] * 5)))
+        print("\n".join([ROW.format("ID", "UPDATED", "PROMPTS", "COST", "TITLE"), *(_row(s, room) for s in summaries)]))
+    else:
+        tell("No conversation holds all of those words." if search else "There are no conversations yet.")
+    return 0
+
+
+def show(args: Namespace) -> int:
+    from turnstile.audit.markdown import markdown
+
+    with closing(Store(state_dir())) as store:
+        events = store.events(store.resolve(args.id))
+    sys.stdout.write(visible(markdown(events, result=None)))
+    return 0
+
+
+def delete(args: Namespace) -> int:
+    with closing(Store(state_dir())) as store:
+        store.delete(id := store.resolve(args.id))
+    tell(f"Deleted {id}, with its results, trace and grants.")
+    return 0
+
+
+async def export(args: Namespace) -> int:
+    from turnstile.audit import exports
+    from turnstile.cli.flags import settings_for
+    from turnstile.config import keyring_store, references
+
+    settings = settings_for(args)
+    try:
+        for name in references.keyring_names(settings.servers) if args.format in exports.MASKED else ():
+            await keyring_store.get(name)  # What has been read is masked.
+    except keyring_store.NoKeyring as error:
+        tell(f"{error} So your servers' secrets in it are masked only where they look like secrets.")
+    with closing(Store(state_dir())) as store:
+        id = store.resolve(args.id)
+        text = exports.export(store.events(id), args.format, settings.privacy, partial(store.result, id))
+    sys.stdout.buffer.write(text.encode())  # The locale's encoding could lose characters.
+    return 0
+
+
+def _row(summary: Summary, room: int) -> str:
+    updated = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.updated))
+    title = ("[waiting] " if summary.waiting else "") + one_line(summary.title)
+    return ROW.format(summary.id, updated, summary.prompts, dollars(summary.cost), shorten(title, room))

@@ -1,0 +1,57 @@
+"""A `.mcp.json` in the working directory, whose servers start only after consent."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from turnstile.base.errors import UsageError
+from turnstile.config import files, other_hosts
+from turnstile.config.entries import describe
+from turnstile.config.paths import state_dir
+
+
+@dataclass(frozen=True)
+class ProjectServers:
+    path: Path
+    commands: dict[str, str]
+    """For each server, all that it would run or reach, with no variable expanded."""
+    digest: str
+    """Of the content that `commands` shows."""
+
+    @property
+    def consented(self) -> bool:
+        """Looked up each time, since the file can change while we run. With nothing to run there is nothing to ask."""
+        if _digest(_content(self.path)) != self.digest:
+            return False
+        return not self.commands or _content(_record(self.path)) == self.digest.encode()
+
+
+def find(folder: Path) -> ProjectServers | None:
+    path = folder.absolute() / other_hosts.PROJECT_FILE
+    if (content := _content(path)) is None:
+        return None
+    try:
+        entries = other_hosts.parse(content, path).entries
+    except UsageError:
+        entries = {}  # Loading the file puts the reason among the broken servers.
+    return ProjectServers(path, {name: describe(entry) for name, entry in entries.items()}, _digest(content))
+
+
+def consent(project: ProjectServers) -> None:
+    files.replace(_record(project.path), project.digest.encode())
+
+
+def _record(path: Path) -> Path:
+    return state_dir() / "consents" / _digest(os.fsencode(path.parent.resolve()))
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return files.read_bytes(path) if path.is_file() else None  # Reading a pipe or a device could hang.
+    except (UsageError, OSError):
+        return None
+
+
+def _digest(content: bytes | None) -> str:
+    return "" if content is None else hashlib.sha256(content).hexdigest()

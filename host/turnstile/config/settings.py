@@ -1,0 +1,75 @@
+"""The configuration as typed values. Defaults and meanings are in config.toml."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from turnstile.core.gate.policy import Mode, Rule
+from turnstile.core.options import Options
+
+
+@dataclass(frozen=True)
+class OAuthClient:
+    client_id: str | None = None
+    client_secret: str | None = None
+    client_metadata_url: str | None = None
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    """Strings are as written: `${...}` is expanded only when the server connects."""
+
+    enabled: bool
+    trusted: bool
+    startup_timeout: float
+    timeout: float
+    max_call_seconds: float
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    url: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    transport: Literal["http", "sse"] | None = None
+    oauth: OAuthClient | None = None
+    tools: tuple[str, ...] | None = None
+    disabled_tools: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Price:
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True)
+class Permissions:
+    mode: Mode
+
+
+@dataclass(frozen=True)
+class Privacy:
+    mask: bool
+    keys: tuple[str, ...]
+    patterns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Interface:
+    theme: str
+    bell: bool
+    kitty_keys: bool
+
+
+@dataclass(frozen=True)
+class Settings(Options):
+    permissions: Permissions
+    rules: tuple[Rule, ...]
+    privacy: Privacy
+    interface: Interface
+    prices: dict[str, Price]
+    servers: dict[str, ServerSettings]
+    broken_servers: dict[str, str]
+    """Entries that could not be read, each with the reason. They fail alone."""

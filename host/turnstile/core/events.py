@@ -1,0 +1,245 @@
+"""What happens in a conversation. The history that Claude gets, the screen, the JSON stream and the trace are all
+read from these events.
+
+Saved events are the stored format: renaming one or its fields needs a migration.
+"""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from turnstile.base.wire import Json
+from turnstile.core.tools.tool import Outcome
+
+FORMAT = 1
+"""The version of the stored format."""
+
+Status = Literal["answered", "failed", "refused", "limit", "waiting", "interrupted"]
+Decider = Literal["person", "direct", "rule", "grant", "mode"]
+Repair = Literal["thinking", "old_media", "new_media", "all_media", "new_results"]
+
+EVENT_TYPES: dict[str, type["Event"]] = {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    kind: ClassVar[str]
+    saved: ClassVar[bool] = True
+
+    at: float = field(default_factory=time.time)
+    parent: str | None = None
+    """For an event of a subagent: the id of the call that started it."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+        EVENT_TYPES[cls.kind] = cls
+
+    def to_json(self) -> Json:
+        return {"type": self.kind, **vars(self)}
+
+    @staticmethod
+    def from_json(fields: Json) -> "Event":
+        return EVENT_TYPES[fields.pop("type")](**fields)
+
+
+Emit = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class RunStarted(Event):
+    """Work on a prompt began, or was taken up again."""
+
+    model: str
+    effort: str
+    launch: Json
+    """The flags that a later `approve` needs to carry the job on as it was started."""
+
+
+@dataclass(frozen=True)
+class RunEnded(Event):
+    status: Status
+    text: str = ""
+    """The answer, or else a sentence on why there is none."""
+    stop_reason: str | None = None
+    limit: str | None = None
+    """The key in [limits] that was reached."""
+    turns: int = 0
+    usage: Json = field(default_factory=dict)
+    cost: float | None = 0.0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Noticed(Event):
+    """Something that the person should know."""
+
+    text: str
+    level: Literal["info", "warning", "error"] = "warning"
+
+
+@dataclass(frozen=True)
+class PromptSent(Event):
+    text: str
+    attachments: list[Json] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PromptWithdrawn(Event):
+    """The unanswered prompt left the history, because every later request would fail on it too."""
+
+
+@dataclass(frozen=True)
+class PrefixFixed(Event):
+    system: str
+    server_notes: str
+    tools: list[Json]
+    routes: dict[str, list[str]]
+    """For each name that Claude sees: the server, the tool and its fingerprint."""
+
+
+@dataclass(frozen=True)
+class ToolsChanged(Event):
+    added: list[Json]
+    """Deferred definitions, which leave the cached prefix as it is."""
+    routes: dict[str, list[str]]
+    gone: list[str]
+    """All names that are still defined but can no longer be called."""
+    note: str
+
+
+@dataclass(frozen=True)
+class ToolRefused(Event):
+    """The API would not take this tool's definition."""
+
+    server: str
+    tool: str
+    fingerprint: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ContextCompacted(Event):
+    method: Literal["cleared", "summarised", "trimmed"]
+    cut: int
+    """How many messages were cleared or replaced."""
+    tokens_before: int
+    opening: str = ""
+    """The person's own words from those messages."""
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class HistoryRepaired(Event):
+    repair: Repair
+
+
+@dataclass(frozen=True)
+class RequestStarted(Event):
+    saved = False
+    model: str
+
+
+@dataclass(frozen=True)
+class TextStreamed(Event):
+    saved = False
+    text: str
+    index: int
+    """The place of its block in the reply."""
+    thinking: bool = False
+
+
+@dataclass(frozen=True)
+class CallAnnounced(Event):
+    """The model began to write a call, whose input may take long."""
+
+    saved = False
+
+
+@dataclass(frozen=True)
+class RequestRetried(Event):
+    reason: str
+    attempt: int
+    attempts: int
+    delay: float
+
+
+@dataclass(frozen=True)
+class ReplyReceived(Event):
+    """Ends each request that was answered at all, and replaces what was streamed of it."""
+
+    model: str
+    content: list[Json]
+    stop_reason: str | None
+    """None if the stream broke or was interrupted."""
+    usage: Json
+    cost: float | None
+    """In dollars; None if the model has no known price."""
+    seconds: float
+    request_id: str | None = None
+    stop_details: Json | None = None
+    container: str | None = None
+    cache_saving: float = 0.0
+    use: Literal["kept", "discarded", "summary"] = "discarded"
+    """Only a kept reply joins the history."""
+
+
+@dataclass(frozen=True)
+class CallProposed(Event):
+    """Comes again, for the same id, when a waiting call is taken up again."""
+
+    call_id: str
+    server: str
+    """Empty if Claude named a tool that does not exist."""
+    tool: str
+    arguments: Json
+    read_only: bool = False
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True)
+class CallWaiting(Event):
+    call_id: str
+    why: str
+
+
+@dataclass(frozen=True)
+class CallDecided(Event):
+    """A call with an unknown tool or invalid input finishes without one. If there are several, the last holds."""
+
+    call_id: str
+    allowed: bool
+    by: Decider
+    who: str
+    """The operating-system user, or the rule, grant or mode in words."""
+    reason: str = ""
+    edited: Json | None = None
+    """The final arguments, if they are not the proposed ones."""
+    waited: float = 0.0
+
+
+@dataclass(frozen=True)
+class CallStarted(Event):
+    call_id: str
+    read_only: bool
+
+
+@dataclass(frozen=True)
+class CallProgressed(Event):
+    saved = False
+    call_id: str
+    done: float
+    total: float | None
+    message: str | None
+
+
+@dataclass(frozen=True)
+class CallFinished(Event):
+    call_id: str
+    outcome: Outcome
+    content: list[Json]
+    """What Claude gets."""
+    seconds: float = 0.0
+    stored: bool = False
+    """The content is a preview, and the journal has the whole text."""

@@ -1,0 +1,123 @@
+"""What the loop needs from the world outside it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import Json
+from turnstile.core.events import Emit, Event, ReplyReceived
+from turnstile.core.gate.policy import Grant
+from turnstile.core.tools.tool import Result, ServerInfo, Tool
+
+Fault = Literal["too_long", "too_big", "thinking", "media", "tool", "feature", "other"]
+OnProgress = Callable[[float, float | None, str | None], None]
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    window: int
+    deferral: bool
+    strict: bool
+    priced: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    effort: str
+    max_tokens: int
+    system: list[str]
+    tools: list[Json]
+    messages: list[Json]
+    """Messages and the tool list are never changed in place, so their encoding can be kept."""
+    container: str | None = None
+    text_only: bool = False
+
+
+class RequestRefused(TurnstileError):
+    """The API will not take the request as it is. After a `feature` fault, `describe` has a new answer."""
+
+    def __init__(self, fault: Fault, message: str, tool_name: str = "") -> None:
+        super().__init__(message)
+        self.fault, self.tool_name = fault, tool_name
+
+
+class Model(Protocol):
+    async def describe(self, name: str) -> ModelInfo: ...
+
+    async def reply(self, request: Request, emit: Emit) -> ReplyReceived:
+        """Emits the stream and any broken attempts, but not the reply that it returns."""
+
+
+class Servers(Protocol):
+    def infos(self) -> list[ServerInfo]:
+        """Sorted by name. A server's `tools` stays the same object until its list changes."""
+
+    async def settle(self, seconds: float | None = None) -> None:
+        """Returns when no server is on its first start, or after `seconds`."""
+
+    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
+        """Sends the call at most once. Every failure is a result; only cancellation raises."""
+
+
+@dataclass(frozen=True)
+class ApprovalRequest:
+    call_id: str
+    tool: Tool
+    arguments: Json
+    why: str
+    grantable: bool
+    """False if an `ask` rule or the mode would ask again whatever is granted."""
+    lapsed: Json | None = None
+    """The tool's definition when it was granted, if that grant has lapsed."""
+    delegated: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    allowed: bool
+    reason: str = ""
+    edited: Json | None = None
+    grants: tuple[Grant, ...] = ()
+
+
+class Approve(Protocol):
+    async def __call__(self, request: ApprovalRequest, /) -> Answer | None:
+        """Awaited for all waiting calls of a turn at once. None leaves the call waiting for a later run."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A server asks the person to fill in a form (`schema`) or to open an address (`url`)."""
+
+    server: str
+    message: str
+    schema: Json | None = None
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Response:
+    action: Literal["accept", "decline", "cancel"]
+    content: Json = field(default_factory=dict)
+
+
+class Elicit(Protocol):
+    async def __call__(self, question: Question, /) -> Response:
+        """Accepting a `url` means that it was opened for the person."""
+
+
+class Journal(Protocol):
+    """One conversation's record, held by its only writer. A failure raises TurnstileError."""
+
+    @property
+    def id(self) -> str: ...
+
+    def append(self, event: Event, *, durable: bool = False) -> None:
+        """Survives a kill once it returns, and if `durable` a power cut too."""
+
+    def store_result(self, call_id: str, text: str) -> None: ...
+
+    def result(self, call_id: str) -> str | None:
+        """A finished call's whole text: the stored one if there is one, else that of its CallFinished."""

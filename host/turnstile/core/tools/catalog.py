@@ -1,0 +1,66 @@
+"""The tools there are right now, each with the form in which Claude can get it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from turnstile.base.errors import Unconvertible
+from turnstile.core.ports import Servers
+from turnstile.core.tools.tool import Converted, Tool
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    tool: Tool
+    converted: Converted
+
+    @property
+    def route(self) -> tuple[str, str, str]:
+        return self.tool.server, self.tool.name, self.tool.fingerprint
+
+
+@dataclass(frozen=True)
+class ToolSnapshot:
+    """Stays the same object until a server's list changes."""
+
+    tools: dict[Key, Tool]
+    entries: dict[Key, Entry]
+    withheld: dict[Key, str]
+    instructions: dict[str, str]
+    starting: frozenset[str]
+
+
+class Catalog:
+    def __init__(self, servers: Servers, convert: Callable[[Tool], Converted], built_in: Sequence[Tool]) -> None:
+        self._servers, self._convert, self._built_in = servers, convert, built_in
+        self._conversions: dict[str, Converted | str] = {}
+        self._listed: object = None
+        self._snapshot = ToolSnapshot({}, {}, {}, {}, frozenset())
+
+    def snapshot(self) -> ToolSnapshot:
+        infos = self._servers.infos()
+        listed = [
+            (info.name, info.tools, info.malformed, info.instructions, info.state == "starting") for info in infos
+        ]
+        if listed != self._listed:
+            self._listed = listed
+            tools = {(t.server, t.name): t for t in (*(tool for info in infos for tool in info.tools), *self._built_in)}
+            conversions = {key: self._conversion(tools[key]) for key in sorted(tools)}
+            self._snapshot = ToolSnapshot(
+                tools=tools,
+                entries={key: Entry(tools[key], c) for key, c in conversions.items() if isinstance(c, Converted)},
+                withheld={(info.name, name): why for info in infos for name, why in info.malformed.items()}
+                | {key: c for key, c in conversions.items() if isinstance(c, str)},
+                instructions={info.name: info.instructions for info in infos if info.instructions.strip()},
+                starting=frozenset(info.name for info in infos if info.state == "starting"),
+            )
+        return self._snapshot
+
+    def _conversion(self, tool: Tool) -> Converted | str:
+        if tool.fingerprint not in self._conversions:
+            try:
+                self._conversions[tool.fingerprint] = self._convert(tool)
+            except Unconvertible as error:
+                self._conversions[tool.fingerprint] = str(error)
+        return self._conversions[tool.fingerprint]

@@ -1,0 +1,103 @@
+"""Servers, their tools and their results, as the host sees them."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from turnstile.base.wire import Json, dumps, text_block
+
+Outcome = Literal["done", "failed", "denied", "not_started", "unknown"]
+ServerState = Literal["starting", "ready", "retrying", "needs_login", "failed", "off"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    server: str
+    name: str
+    description: str
+    schema: Json
+    """The input schema as the server wrote it."""
+    hints: Json = field(default_factory=dict)
+    """The server's annotations, in wire form."""
+    trusted: bool = False
+    origin: str = ""
+    """The server's command or address, with no secret expanded."""
+    from_host: bool = False
+    """Made by Turnstile, such as the tool that reads a server's resources."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.server}.{self.name}"
+
+    @property
+    def claims_read_only(self) -> bool:
+        return self.hints.get("readOnlyHint") is True
+
+    @property
+    def read_only(self) -> bool:
+        return self.trusted and self.claims_read_only
+
+    @property
+    def harmless(self) -> bool:
+        """A read that reaches the open world can carry data out, so it is not harmless."""
+        return self.read_only and self.hints.get("openWorldHint") is False
+
+    @property
+    def definition(self) -> Json:
+        """All that a grant is tied to."""
+        return {"origin": self.origin, "description": self.description, "hints": self.hints, "schema": self.schema}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(dumps(self.definition, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Converted:
+    """A tool in a form that the Messages API accepts."""
+
+    description: str
+    input_schema: Json
+    restore: Callable[[Json], Json]
+    """Maps Claude's input back to arguments for the original schema. Never raises, never changes its argument."""
+    strict_cost: tuple[int, int] | None = None
+    """Its optional and its union parameters, if the schema qualifies for `strict` as it stands."""
+
+
+@dataclass(frozen=True)
+class Result:
+    content: list[Json]
+    """Text, image and document blocks that the API accepts: at least one, and only text unless the call is done."""
+    outcome: Outcome = "done"
+
+    @classmethod
+    def of(cls, text: str, outcome: Outcome = "done") -> "Result":
+        return cls([text_block(text)], outcome)
+
+
+@dataclass(frozen=True)
+class ServerInfo:
+    name: str
+    state: ServerState
+    origin: str = ""
+    error: str = ""
+    """The last failure, with the way out."""
+    protocol: str = ""
+    latency: float | None = None
+    instructions: str = ""
+    tools: tuple[Tool, ...] = ()
+    """What may be called. A server that is reconnecting keeps its last list."""
+    disabled_tools: tuple[Tool, ...] = ()
+    malformed: dict[str, str] = field(default_factory=dict)
+    """Tools that the server listed in an unusable form, each with the reason."""
+    resources: tuple[Json, ...] = ()
+    templates: tuple[Json, ...] = ()
+    prompts: tuple[Json, ...] = ()
+    """Resources, templates and prompts are in MCP's wire form."""
+
+    @property
+    def tool_count(self) -> int:
+        """Its own, without the one that Turnstile adds to read its resources."""
+        return sum(not tool.from_host for tool in self.tools)

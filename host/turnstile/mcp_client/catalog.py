@@ -1,0 +1,77 @@
+"""What a server lists, as the host's tools."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from turnstile.base.wire import Json, dumps
+from turnstile.config.settings import ServerSettings
+from turnstile.core.tools.tool import ServerInfo, Tool
+
+READER_SCHEMA: Json = {
+    "type": "object",
+    "properties": {"uri": {"type": "string"}},
+    "additionalProperties": False,
+}
+
+
+def named(items: Sequence[object], key: str) -> tuple[Json, ...]:
+    """The entries that have the field by which they are asked for."""
+    return tuple(item for item in items if isinstance(item, dict) and isinstance(item.get(key), str) and item[key])
+
+
+def with_tools(info: ServerInfo, listed: Sequence[Any], settings: ServerSettings, origin: str) -> ServerInfo:
+    tools: dict[str, Tool] = {}
+    malformed: dict[str, str] = {}
+    for number, raw in enumerate(listed, 1):
+        match raw:
+            case {"name": str(name), "unusable": str(reason)}:
+                malformed[name] = reason
+            case {"name": str(name), "inputSchema": dict(schema)} if name:
+                tool = Tool(info.name, name, _description(raw), schema, _hints(raw), settings.trusted, origin)
+                if tools.setdefault(name, tool) != tool:
+                    malformed[name] = "the server lists two different tools of that name"
+            case {"name": str(name)} if name:
+                malformed[name] = "it has no input schema"
+            case _:
+                malformed[f"#{number}"] = "it has no name"
+    usable = [tool for name, tool in tools.items() if name not in malformed]
+    if info.resources or info.templates:
+        name = "read_resource"
+        while name in tools or name in malformed:
+            name += "_"
+        usable.append(_reader(info.name, name, usable, settings.trusted, origin))
+    offered = tuple(tool for tool in usable if _is_offered(tool.name, settings))
+    return replace(
+        info,
+        tools=info.tools if offered == info.tools else offered,
+        disabled_tools=tuple(tool for tool in usable if not _is_offered(tool.name, settings)),
+        malformed=malformed,
+    )
+
+
+def resource_index(info: ServerInfo) -> str:
+    """What the reader answers when it is given no address."""
+    keys = ("uri", "uriTemplate", "name", "description", "mimeType")
+    entries = (*info.resources, *info.templates)
+    return "\n".join(dumps({key: entry[key] for key in keys if entry.get(key)}) for entry in entries)
+
+
+def _reader(server: str, name: str, others: Sequence[Tool], trusted: bool, origin: str) -> Tool:
+    # Resources carry no hints, so the server's tools stand in for them.
+    closed = bool(others) and all(tool.hints.get("openWorldHint") is False for tool in others)
+    description = f"Read a resource of the {server} server. With no uri, list its resources and URI templates."
+    hints = {"readOnlyHint": True, "openWorldHint": not closed}
+    return Tool(server, name, description, READER_SCHEMA, hints, trusted, origin, from_host=True)
+
+
+def _is_offered(name: str, settings: ServerSettings) -> bool:
+    return name not in settings.disabled_tools and (settings.tools is None or name in settings.tools)
+
+
+def _description(raw: Json) -> str:
+    return next((text for key in ("description", "title") if isinstance(text := raw.get(key), str) and text), "")
+
+
+def _hints(raw: Json) -> Json:
+    return hints if isinstance(hints := raw.get("annotations"), dict) else {}

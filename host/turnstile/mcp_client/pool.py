@@ -1,0 +1,197 @@
+"""All configured servers, behind the Servers port. Importing this does not load the SDK."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from turnstile.base import background
+from turnstile.base.errors import TurnstileError, UsageError
+from turnstile.base.wire import Json, text_block
+from turnstile.config.secrets import redact
+from turnstile.config.settings import ServerSettings
+from turnstile.core.ports import Elicit, OnProgress
+from turnstile.core.tools.tool import Result, ServerInfo, Tool
+from turnstile.mcp_client import catalog, results
+from turnstile.mcp_client.failures import NotSent, ServerError, SessionExpired
+from turnstile.mcp_client.launch_spec import Address, address_of
+from turnstile.mcp_client.server import HTTP_MODULES, SDK_MODULES, Server
+
+if TYPE_CHECKING:
+    from turnstile.mcp_client.connection import Connection
+
+__all__ = ["SDK_MODULES", "ServerPool"]
+
+COMPLETION_SECONDS = 3
+QUICK_CHARACTERS = 200_000
+
+
+class ServerPool:
+    def __init__(self, elicit: Elicit) -> None:
+        self._elicit = elicit
+        self._servers: dict[str, Server] = {}
+        self._retired: dict[str, Server] = {}
+        self._broken: dict[str, ServerInfo] = {}
+        self._infos: list[ServerInfo] = []
+        self._watchers: list[Callable[[], None]] = []
+
+    def apply(self, servers: Mapping[str, ServerSettings], broken: Mapping[str, str]) -> None:
+        """Starts, stops and restarts servers to match."""
+        self._broken = {name: ServerInfo(name, "failed", error=why) for name, why in broken.items()}
+        for name in self._servers.keys() - servers.keys():
+            self._retired[name] = self._servers.pop(name)
+            self._retired[name].close()
+        for name, settings in servers.items():
+            if name in self._servers:
+                self._servers[name].configure(settings)
+                continue
+            server = self._retired.pop(name, None) or Server(name, settings, self._elicit, self._changed)
+            self._servers[name], server.settings = server, settings
+            server.restart()
+        self._changed()
+
+    def infos(self) -> list[ServerInfo]:
+        return self._infos
+
+    def watch(self, callback: Callable[[], None]) -> Callable[[], None]:
+        """Calls back after each change of `infos`. Returns the way to stop that."""
+        self._watchers.append(callback)
+        return lambda: self._watchers.remove(callback) if callback in self._watchers else None
+
+    def log(self, name: str) -> list[str]:
+        """The end of a server's stderr, log messages and connection events."""
+        return self._servers[name].tail() if name in self._servers else []
+
+    def restart(self, name: str) -> None:
+        if name in self._servers:
+            self._servers[name].restart()
+
+    async def settle(self, seconds: float | None = None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while starting := [server for server in self._servers.values() if server.info.state == "starting"]:
+                    await starting[0].settle()
+
+    async def close(self) -> None:
+        self._watchers.clear()
+        self.apply({}, {})
+        if tasks := [task for server in self._retired.values() for task in server.tasks]:
+            await asyncio.wait(tasks)
+
+    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
+        try:
+            try:
+                return await self._call(tool, arguments, on_progress)
+            except SessionExpired:
+                return await self._call(tool, arguments, on_progress)
+        except ServerError as error:
+            return Result.of(redact(f"{error}\n{error.advice}".strip()), error.outcome)
+
+    async def read_resource(self, server: str, uri: str) -> list[Json]:
+        return await self._blocks(
+            server, lambda connection: connection.read_resource(uri), "contents", results.resource_blocks
+        )
+
+    async def get_prompt(self, server: str, name: str, arguments: dict[str, str]) -> list[Json]:
+        return await self._blocks(
+            server, lambda connection: connection.get_prompt(name, arguments), "messages", results.prompt_blocks
+        )
+
+    async def complete(self, server: str, ref: Json, argument: str, value: str, context: dict[str, str]) -> list[str]:
+        with suppress(TurnstileError, TimeoutError):
+            if self._server(server).info.state == "ready":
+                async with asyncio.timeout(COMPLETION_SECONDS):
+                    return await (await self._server(server).connection()).complete(ref, argument, value, context)
+        return []
+
+    async def login(self, name: str, open_url: Callable[[str], Awaitable[None]]) -> None:
+        server, address = await self._remote(name)
+        from turnstile.mcp_client.oauth import Account
+
+        await server.settle()  # Its refusal says where to sign in, and for which scopes.
+        await Account(name, address).login(open_url)
+        server.restart()
+        await server.settle()
+
+    async def logout(self, name: str) -> None:
+        server, address = await self._remote(name)
+        from turnstile.mcp_client.oauth import Account
+
+        await Account(name, address).logout()
+        server.restart()
+
+    async def _call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
+        server = self._server(tool.server)
+        connection = await server.connection()
+        current = next((listed for listed in server.info.tools if listed.name == tool.name), None)
+        if current is not tool and (not current or current.definition != tool.definition):
+            raise NotSent("The tool was changed or removed after this call was checked.")
+        if tool.from_host:
+            if not (uri := arguments.get("uri")):
+                return Result.of(redact(catalog.resource_index(server.info)))
+            return Result(await self.read_resource(tool.server, uri) or [text_block("The resource is empty.")])
+        raw = await connection.call(
+            tool.name, arguments, lambda n, total, text: on_progress(n, total, text and redact(text))
+        )
+        server.setbacks = 0
+        return _to_result(raw) if _is_light(raw) else await background.in_thread(lambda: _to_result(raw))
+
+    async def _blocks(
+        self,
+        server: str,
+        fetch: Callable[["Connection"], Awaitable[Json]],
+        key: str,
+        convert: Callable[[list[Json]], list[Json]],
+    ) -> list[Json]:
+        try:
+            try:
+                raw = await fetch(await self._server(server).connection())
+            except SessionExpired:
+                raw = await fetch(await self._server(server).connection())
+        except ServerError as error:
+            raise type(error)(redact(str(error))) from None
+        entries = found if isinstance(found := raw.get(key), list) else []
+        return await background.in_thread(lambda: _redacted(convert(entries)))
+
+    async def _remote(self, name: str) -> tuple[Server, Address]:
+        if name not in self._servers:
+            known = f"The servers are: {', '.join(sorted(self._servers)) or 'none'}."
+            raise UsageError(
+                self._broken[name].error if name in self._broken else f"There is no server '{name}'. {known}"
+            )
+        if not (server := self._servers[name]).settings.url:
+            raise UsageError(f"'{name}' is a local command, which has no sign-in. Give it its secrets in `env`.")
+        await background.load(*HTTP_MODULES)
+        return server, await address_of(server.settings)
+
+    def _server(self, name: str) -> Server:
+        if name not in self._servers:
+            raise NotSent(f"There is no server '{name}'.")
+        return self._servers[name]
+
+    def _changed(self) -> None:
+        infos = self._broken | {name: server.info for name, server in self._servers.items()}
+        if (in_order := [infos[name] for name in sorted(infos)]) != self._infos:
+            self._infos = in_order
+            for watcher in self._watchers:  # Later, so that a watcher's fault cannot end a connection.
+                asyncio.get_running_loop().call_soon(self._tell, watcher)
+
+    def _tell(self, watcher: Callable[[], None]) -> None:
+        if watcher in self._watchers:
+            watcher()
+
+
+def _is_light(raw: Json) -> bool:
+    match raw.get("content"):
+        case [{"type": "text", "text": str(text)}]:
+            return len(text) < QUICK_CHARACTERS
+    return False
+
+
+def _to_result(raw: Json) -> Result:
+    result = results.to_result(raw)
+    return Result(_redacted(result.content), result.outcome)
+
+
+def _redacted(blocks: list[Json]) -> list[Json]:
+    return [block | {"text": redact(block["text"])} if block["type"] == "text" else block for block in blocks]

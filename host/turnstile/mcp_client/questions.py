@@ -1,0 +1,57 @@
+"""What a server may ask of the person: a form, a visit to an address, and the folders to work in."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import anyio
+import mcp_types as types
+from mcp.client.session import ClientRequestContext
+
+from turnstile.base.clock import WorkClock
+from turnstile.core.ports import Elicit, Question, Response
+
+
+class Questions:
+    def __init__(self, server: str, elicit: Elicit, roots: list[Path]) -> None:
+        self._server, self._elicit, self.roots = server, elicit, roots
+        self._open: set[anyio.CancelScope] = set()
+        self.clock = WorkClock()
+
+    async def answer(self, context: ClientRequestContext, params: types.ElicitRequestParams) -> types.ElicitResult:
+        if isinstance(params, types.ElicitRequestURLParams):
+            return types.ElicitResult(action=(await self.visit(params)).action)
+        response = await self._ask(Question(self._server, params.message, schema=params.requested_schema))
+        content = response.content if response.action == "accept" else None
+        return types.ElicitResult(action=response.action, content=content)
+
+    async def visit(self, params: types.ElicitRequestURLParams) -> Response:
+        if not _is_web_address(params.url):
+            return Response("decline")
+        return await self._ask(Question(self._server, params.message, url=params.url))
+
+    async def list_roots(self, context: ClientRequestContext) -> types.ListRootsResult:
+        roots = [{"uri": root.as_uri(), "name": root.name} for root in self.roots]
+        return types.ListRootsResult.model_validate({"roots": roots})
+
+    def withdraw(self) -> None:
+        for scope in self._open:
+            scope.cancel()
+
+    async def _ask(self, question: Question) -> Response:
+        with anyio.CancelScope() as scope, self.clock.paused():
+            self._open.add(scope)
+            try:
+                return await self._elicit(question)
+            finally:
+                self._open.remove(scope)
+        return Response("cancel")
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    # Browsers read a backslash as a slash, so the host shown would not be the host opened.
+    plain = url.isprintable() and not url.startswith(" ") and "\\" not in parts.netloc
+    return plain and parts.scheme in ("http", "https") and bool(parts.hostname)

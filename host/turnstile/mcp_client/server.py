@@ -1,0 +1,245 @@
+"""One configured server, for as long as it is configured. One task owns its connections, one after the other."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from turnstile.base import background
+from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import shorten, well_formed
+from turnstile.config.secrets import redact
+from turnstile.config.settings import ServerSettings
+from turnstile.core.ports import Elicit
+from turnstile.core.tools.tool import ServerInfo, ServerState
+from turnstile.mcp_client import catalog, process
+from turnstile.mcp_client.deadline import deadline
+from turnstile.mcp_client.failures import NeedsLogin, NotSent, Overdue, ServerError
+from turnstile.mcp_client.launch_spec import Address, Command, origin_of, resolve, roots_of
+from turnstile.mcp_client.server_cache import Note, digest
+
+if TYPE_CHECKING:
+    from turnstile.mcp_client.connection import Channel, Connection
+
+SDK_MODULES = ("turnstile.mcp_client.connection", "turnstile.mcp_client.stdio")
+HTTP_MODULES = (*SDK_MODULES, "turnstile.mcp_client.remote")
+BACKOFF_SECONDS = (0.1, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0)
+STABLE_SECONDS = 30
+RECONNECT_PATIENCE_SECONDS = 20
+LOG_LINES, LOG_LINE_CHARACTERS = 500, 2000
+LIVE_SETTINGS = ("tools", "disabled_tools", "trusted", "startup_timeout", "timeout", "max_call_seconds")
+
+
+class Server:
+    def __init__(self, name: str, settings: ServerSettings, elicit: Elicit, changed: Callable[[], None]) -> None:
+        self.settings, self._elicit, self._changed = settings, elicit, changed
+        self.info = ServerInfo(name, "off")
+        self.tasks: set[asyncio.Task[None]] = set()
+        """The owner, and earlier ones that are still closing their connections."""
+        self.setbacks = 0
+        self._connection: Connection | None = None
+        self._listed: list[object] = []
+        self._origin = ""
+        self._log: deque[str] = deque(maxlen=LOG_LINES)
+        self._news, self._wanted = asyncio.Event(), asyncio.Event()
+
+    def configure(self, settings: ServerSettings) -> None:
+        before, self.settings = self.settings, settings
+        if replace(before, **{name: getattr(settings, name) for name in LIVE_SETTINGS}) != settings:
+            self.restart()
+        else:
+            self._publish(catalog.with_tools(self.info, self._listed, settings, self._origin))
+
+    def restart(self) -> None:
+        self.stop()
+        self._reset("starting" if self.settings.enabled else "off")
+        if self.settings.enabled:
+            self.tasks.add(owner := asyncio.create_task(self._own(set(self.tasks))))
+            owner.add_done_callback(self.tasks.discard)
+
+    def stop(self) -> None:
+        self._connection = None
+        for task in self.tasks:
+            if not task.cancelling():  # A second cancellation would cut its closing short.
+                task.cancel()
+
+    def close(self) -> None:
+        self.stop()
+        self._reset("off")
+
+    async def settle(self) -> None:
+        while self.info.state == "starting":
+            await self._news.wait()
+
+    async def connection(self) -> "Connection":
+        """Waits for one more attempt if the server is not connected."""
+        if self._connection and not self._connection.lost.done():
+            return self._connection
+        if self.info.state == "needs_login" and not self.tasks:  # The person may have signed in from elsewhere.
+            self.restart()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(self.settings.startup_timeout, RECONNECT_PATIENCE_SECONDS)):
+                while self.info.state == "ready" and not (self._connection and not self._connection.lost.done()):
+                    await self._news.wait()
+                if self.info.state == "retrying":
+                    self._wanted.set()
+                    await self._news.wait()
+                await self.settle()
+        if self._connection:
+            return self._connection
+        reason = self.info.error or f"It is {self.info.state}."
+        raise (NeedsLogin if self.info.state == "needs_login" else NotSent)(f"The server is not connected. {reason}")
+
+    def log(self, text: str) -> None:
+        lines = text.splitlines()[-LOG_LINES:]
+        self._log.extend(line if len(line) <= LOG_LINE_CHARACTERS else _cut(line) for line in lines)
+
+    def tail(self) -> list[str]:
+        return redact("\n".join(self._log)).splitlines()
+
+    async def _own(self, earlier: set[asyncio.Task[None]]) -> None:
+        if earlier:  # They may hold a port or a lock that the next process needs.
+            await asyncio.wait(earlier)
+        self.setbacks = 0
+        while True:
+            try:
+                await self._connect()
+            except Exception as error:
+                self._fall_back(error)
+            if _is_stopping() or self.info.state != "retrying":
+                return
+            with suppress(TimeoutError):
+                pause = BACKOFF_SECONDS[min(self.setbacks, len(BACKOFF_SECONDS)) - 1]
+                await asyncio.wait_for(self._wanted.wait(), pause)
+            self._wanted.clear()
+
+    async def _connect(self) -> None:
+        """Tries each way of talking to the server, starting with the one that worked before."""
+        target = await resolve(self.settings)
+        self._origin = origin_of(self.settings)
+        if target.identity != self._origin:
+            self._origin += f" #{digest(target.identity)[:8]}"
+        ways = ["auto", "legacy", "sse"][: 3 if self.settings.url and not self.settings.transport else 2]
+        ways = ["sse"] if self.settings.transport == "sse" else ways
+        remembered, errors = Note(target.identity, "era"), []
+        for way in sorted(ways, key=remembered.read().__ne__):
+            try:
+                return await self._serve(target, way, remembered)
+            except NotSent:
+                raise
+            except Overdue:
+                remembered.write("legacy" if way == "auto" else "")  # The probe may have wedged it.
+                raise
+            except ServerError as error:
+                if _is_stopping():
+                    raise
+                errors.append(error)
+        raise errors[0]
+
+    async def _serve(self, target: Command | Address, way: str, remembered: Note) -> None:
+        """Raises if the connection cannot be made, and returns once a connection that was made is lost."""
+        roots, seconds, ready_at = await roots_of(self.settings), self.settings.startup_timeout, None
+        async with self._channel(target, way) as channel:
+            from turnstile.mcp_client.connection import Connection
+            from turnstile.mcp_client.questions import Questions
+
+            questions = Questions(self.info.name, self._elicit, roots)
+            connection = Connection(
+                channel, way != "auto", lambda: self.settings, questions, self._show_lists, self.log
+            )
+            late = f"The server was not ready after {seconds:g} s. If it needs longer, raise its `startup_timeout`."
+            try:
+                async with deadline(questions.clock, seconds, late) as allow, connection.connected():
+                    allow(math.inf)
+                    if _is_stopping():
+                        return
+                    remembered.write(
+                        way if way != "auto" else "legacy" * (connection.probe_ignored and not connection.modern)
+                    )
+                    self._connection, ready_at = connection, time.monotonic()
+                    self._wanted.clear()
+                    self.log(f"Connected with protocol {connection.client.protocol_version}.")
+                    self._show_lists()
+                    self._fall_back(await asyncio.shield(connection.lost), ready_at)
+            except ServerError as error:
+                if ready_at is None:
+                    raise
+                if self._connection is connection:
+                    self._fall_back(error, ready_at)
+
+    @asynccontextmanager
+    async def _channel(self, target: Command | Address, way: str) -> AsyncIterator["Channel"]:
+        if isinstance(target, Address):
+            await background.load(*HTTP_MODULES)
+            from turnstile.mcp_client.remote import Remote
+
+            yield await Remote.to(self.info.name, target, sse=way == "sse")
+            return
+        async with process.running(target, self.log) as child:
+            await background.load(*SDK_MODULES)
+            from turnstile.mcp_client.stdio import Stdio
+
+            try:
+                yield Stdio(child, self.log)
+            except Overdue as error:
+                raise Overdue(f"{error}{child.last_words()}") from None
+
+    def _show_lists(self) -> None:
+        if not (connection := self._connection):
+            return
+        self._listed = connection.tools.items
+        info = replace(
+            self.info,
+            state="ready",
+            protocol=connection.client.protocol_version,
+            latency=connection.tools.latency,
+            error="",
+            instructions=redact(connection.client.instructions or ""),
+            resources=catalog.named(connection.resources.items, "uri"),
+            templates=catalog.named(connection.templates.items, "uriTemplate"),
+            prompts=catalog.named(connection.prompts.items, "name"),
+        )
+        self._publish(catalog.with_tools(info, self._listed, self.settings, self._origin))
+
+    def _fall_back(self, error: Exception, ready_at: float | None = None) -> None:
+        if _is_stopping():
+            return
+        if not isinstance(error, TurnstileError):
+            logging.getLogger(__name__).error("Connecting to %s failed", self.info.name, exc_info=error)
+        stable = ready_at is not None and time.monotonic() - ready_at > STABLE_SECONDS
+        self._connection, self.setbacks = None, 1 if stable else self.setbacks + 1
+        self.log(reason := well_formed(redact(str(error) or type(error).__name__)))
+        # An address may come back at any time. A command that has never worked, or keeps dying, will not.
+        hopeful = self.settings.url or (self.info.state != "starting" and self.setbacks <= len(BACKOFF_SECONDS))
+        if isinstance(error, NeedsLogin):
+            self._publish(replace(self.info, state="needs_login", error=reason))
+        elif isinstance(error, ServerError) and hopeful:
+            self._publish(replace(self.info, state="retrying", error=reason))
+        else:
+            self._reset("failed", reason)
+
+    def _reset(self, state: ServerState, error: str = "") -> None:
+        self._listed = []
+        self._publish(ServerInfo(self.info.name, state, origin_of(self.settings), error))
+
+    def _publish(self, info: ServerInfo) -> None:
+        news, self._news = self._news, asyncio.Event()
+        news.set()
+        if info != self.info:
+            self.info = info
+            self._changed()
+
+
+def _is_stopping() -> bool:
+    """An error during the SDK's clean-up can take the place of the cancellation."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
+def _cut(line: str) -> str:
+    return shorten(redact(line[: 50 * LOG_LINE_CHARACTERS]), LOG_LINE_CHARACTERS)

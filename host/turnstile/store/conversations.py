@@ -1,0 +1,165 @@
+"""The saved conversations. Each is an append-only log of events, with one writer at a time."""
+
+import base64
+import builtins
+import json
+import os
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from sqlite3 import Connection
+
+from turnstile.base.errors import TurnstileError, UsageError
+from turnstile.base.wire import well_formed
+from turnstile.core.events import CallFinished, Event
+from turnstile.store import search as index
+from turnstile.store.database import Database
+from turnstile.store.grants import StoredGrants
+from turnstile.store.journal import Busy, StoredJournal, add_conversation, read_result, save_event
+
+__all__ = ["Busy", "Store", "StoredJournal", "Summary"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    title: str
+    """The start of the first prompt. It is outside text."""
+    updated: float
+    prompts: int
+    cost: float | None
+    """None if a model in it has no known price."""
+    waiting: bool
+    """Whether a call waits for approval."""
+
+
+class Store:
+    """Any thread may use it. A failure raises TurnstileError."""
+
+    def __init__(self, folder: Path) -> None:
+        self._database = Database(folder)
+        self.grants = StoredGrants(self._database)
+
+    def create(self) -> StoredJournal:
+        """Nothing is saved until its first event."""
+        return StoredJournal(self._database, _new_id(), saved=False)
+
+    def open(self, id: str) -> StoredJournal:
+        """Makes the caller its one writer, or raises Busy. Read its events after this, so as to have them all."""
+        with self._database.read() as connection:
+            _require(connection, id)
+        journal = StoredJournal(self._database, id, saved=True)
+        journal.claim()
+        return journal
+
+    def events(self, id: str) -> list[Event]:
+        with self._database.read() as connection:
+            rows = connection.execute("SELECT json FROM events WHERE conversation = ? ORDER BY number", (id,))
+            try:
+                # As one document, the events share their keys, and are parsed in half the time.
+                return list(map(Event.from_json, json.loads(f"[{','.join(text for (text,) in rows)}]")))
+            except (ValueError, KeyError, TypeError, AttributeError) as error:
+                raise TurnstileError(
+                    f"Conversation {id} in {self._database.path} is damaged, or a newer Turnstile wrote it. "
+                    "It was left as it is. Upgrade, or start another conversation."
+                ) from error
+
+    def result(self, id: str, call_id: str) -> str | None:
+        """A finished call's whole text."""
+        return read_result(self._database, id, call_id)
+
+    def resolve(self, prefix: str) -> str:
+        start = well_formed(prefix).strip().lower()
+        with self._database.read() as connection:
+            rows = connection.execute(
+                "SELECT id FROM conversations WHERE id BETWEEN ? AND ? LIMIT 6", (start, f"{start}~")
+            )
+            ids: list[str] = [id for (id,) in rows]
+        if not (start and ids):
+            raise _unknown(prefix)
+        if len(ids) > 1:
+            raise UsageError(f"Several conversations start with '{start}', such as {', '.join(ids)}. Type more of it.")
+        return ids[0]
+
+    def latest(self) -> str:
+        with self._database.read() as connection:
+            row = connection.execute("SELECT id FROM conversations WHERE prompts ORDER BY updated DESC").fetchone()
+        if not row:
+            raise UsageError("There is no conversation to continue yet. Start one without --continue.")
+        return str(row[0])
+
+    def prompt_history(self, limit: int) -> list[str]:
+        """Newest first, and each only once."""
+        history: dict[str, None] = {}
+        query = "SELECT text FROM prompts ORDER BY at DESC, rowid DESC"
+        with self._database.read() as connection, closing(connection.execute(query)) as rows:
+            while len(history) < limit and (row := rows.fetchone()):
+                if row[0].strip():
+                    history[row[0]] = None
+        return list(history)
+
+    def list(self, search: str = "", limit: int | None = None) -> builtins.list[Summary]:
+        """Newest first. Those with neither a prompt nor a call are left out."""
+        with self._database.read() as connection:
+            found = index.find(connection, search) if search.strip() else None
+            waiting = {id for (id,) in connection.execute("SELECT conversation FROM waiting")}
+            rows = connection.execute(
+                "SELECT id, title, updated, prompts, cost FROM conversations WHERE title NOTNULL ORDER BY updated DESC"
+            ).fetchall()
+        wanted = (row for row in rows if found is None or row[0] in found)
+        return [
+            Summary(id, title, updated, prompts, cost, id in waiting)
+            for id, title, updated, prompts, cost in islice(wanted, limit)
+        ]
+
+    def fork(self, id: str, before_prompt: int | None = None) -> str:
+        """Returns the copy's id. Grants that were given for the original alone stay with it."""
+        from turnstile.store.forks import forked
+
+        events, copy = forked(self.events(id), before_prompt), _new_id()
+        stored = [(copy, id, event.call_id) for event in events if isinstance(event, CallFinished) and event.stored]
+        with self._database.write() as connection:
+            _require(connection, id)
+            add_conversation(connection, copy)
+            for event in events:
+                save_event(connection, copy, event)
+            connection.executemany(
+                "INSERT OR IGNORE INTO results SELECT ?, call, text FROM results WHERE conversation = ? AND call = ?",
+                stored,
+            )
+            connection.execute("UPDATE conversations SET updated = ? WHERE id = ?", (time.time(), copy))
+        return copy
+
+    def delete(self, id: str) -> None:
+        try:
+            journal = self.open(id)
+        except Busy:
+            raise Busy(f"Conversation {id} is open in a running Turnstile. Leave it there, then delete it.") from None
+        with closing(journal), self._database.write() as connection:
+            index.remove(connection, id)
+            connection.execute("DELETE FROM grants WHERE conversation = ?", (id,))
+            connection.execute("DELETE FROM conversations WHERE id = ?", (id,))
+        try:
+            self._database.scrub()
+        except TurnstileError as error:
+            raise TurnstileError(
+                f"{id} is deleted, but scraps of it may stay until the next delete. {error}"
+            ) from error
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _new_id() -> str:
+    return base64.b32encode(os.urandom(5)).decode().lower()
+
+
+def _require(connection: Connection, id: str) -> None:
+    if not connection.execute("SELECT 1 FROM conversations WHERE id = ?", (id,)).fetchone():
+        raise _unknown(id)
+
+
+def _unknown(id: str) -> UsageError:
+    return UsageError(f"There is no conversation '{id}'. See `turnstile sessions list`.")

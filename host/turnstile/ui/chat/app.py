@@ -1,0 +1,72 @@
+"""The app draws the first frame, and then brings in the rest of the program."""
+
+import os
+from typing import Literal
+
+from textual import _xterm_parser
+from textual.app import App
+
+from turnstile.base import background
+from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import well_formed
+from turnstile.config.settings import Settings
+from turnstile.ui.chat.backend import Connect
+from turnstile.ui.chat.screen import ChatScreen
+from turnstile.ui.chat.title import WindowTitle
+from turnstile.ui.prompt.draft import Draft
+
+# With kitty keys, an input method commits a phrase as one sequence. Textual has no setting for its limit of 32 bytes,
+# past which it types the codes as text: that is five CJK characters.
+_xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD = 4096
+
+
+class ChatApp(App[None]):
+    TITLE = "Turnstile"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(
+        self,
+        settings: Settings,
+        connect: Connect,
+        *,
+        demo: bool = False,
+        first_prompt: str = "",
+        pick: Literal["resume", "fork"] | None = None,
+    ) -> None:
+        """With `pick`, the person first chooses a conversation to resume or to fork."""
+        # With the terminal's own colours, Textual sends none under NO_COLOR; otherwise it would paint in greys.
+        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
+        self.animation_level = "none"
+        self.main, self.window_title = ChatScreen(settings, demo), WindowTitle(self)
+        self.failure: TurnstileError | None = None
+        """What kept it from starting."""
+        self._connect, self._first_prompt, self._pick = connect, well_formed(first_prompt), pick
+        if settings.interface.theme in self.available_themes:
+            self.theme = settings.interface.theme
+
+    def get_default_screen(self) -> ChatScreen:
+        return self.main
+
+    def on_mount(self) -> None:
+        if self._first_prompt.strip():
+            self.main.inbox.put(Draft(self._first_prompt, self._first_prompt))
+        self.call_after_refresh(self.run_worker, self._start)
+
+    async def on_unmount(self) -> None:
+        self.window_title.restore()
+        if self.main.chat:
+            await self.main.chat.runner.abandon()
+
+    async def _start(self) -> None:
+        self.window_title.show(self.title)
+        await background.load("turnstile.ui.chat.chat")
+        from turnstile.ui.chat.chat import Chat
+
+        chat = Chat(self)
+        try:
+            await chat.start(self._connect)
+        except TurnstileError as error:
+            self.failure = error
+            self.exit()
+        else:
+            await chat.serve(self._pick)

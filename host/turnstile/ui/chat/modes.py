@@ -1,0 +1,60 @@
+"""Changing the permission mode. The way to allow-all always leads through a question."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from turnstile.core.gate.policy import Mode
+from turnstile.ui.widgets.dialogs import Choice, Picker
+
+if TYPE_CHECKING:
+    from turnstile.ui.chat.chat import Chat
+
+MEANINGS: dict[Mode, str] = {
+    "default": "trusted reads run, and all else asks",
+    "read-only": "trusted reads run, and all else is refused",
+    "ask-all": "every call asks",
+    "allow-all": "every call runs, unless a rule says otherwise",
+}
+
+
+class AllowAllQuestion(Picker[Mode]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("shift+tab", "pass_by", priority=True)]
+
+    def __init__(self, now: Mode) -> None:
+        choices = [Choice[Mode](now, f"No, stay in {now}"), Choice[Mode]("allow-all", "Yes, allow every call")]
+        about = "Calls that change or send data will run without asking you. Only your ask and deny rules still hold."
+        super().__init__("Switch to allow-all?", choices, about=about)
+        self.show_keys(("↑↓", "move"), ("Enter", "choose"), ("Shift+Tab", "on to default"), ("Esc", "cancel"))
+
+    def action_pass_by(self) -> None:
+        self.close("default")
+
+
+class Modes:
+    def __init__(self, chat: "Chat") -> None:
+        self._chat = chat
+
+    @property
+    def current(self) -> Mode:
+        return self._chat.backend.session.ports.policy.mode
+
+    async def cycle(self) -> None:
+        order = list(MEANINGS)
+        await self.change(order[(order.index(self.current) + 1) % len(order)])
+
+    async def change(self, mode: Mode) -> None:
+        if mode == "allow-all" != self.current:
+            await self._chat.app.push_screen(AllowAllQuestion(self.current), self._set)
+        else:
+            self._set(mode)
+
+    def show(self) -> None:
+        self._chat.screen.set_class(self.current == "allow-all", "-allow-all")
+        self._chat.screen.refresh_bars()
+
+    def _set(self, mode: Mode | None) -> None:
+        if mode:
+            self._chat.backend.session.ports.policy.mode = mode
+            self._chat.screen.activity.hint(f"{mode}: {MEANINGS[mode]}.")
+            self.show()

@@ -1,0 +1,166 @@
+"""The chat's layout and its keys. All here is in the first frame; `body` is filled when the Chat arrives."""
+
+import time
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widgets import OptionList, Static
+
+from turnstile.config.settings import Settings
+from turnstile.ui.chat.activity import Activity
+from turnstile.ui.chat.bars import StatusLine, TopBar
+from turnstile.ui.chat.inbox import Inbox
+from turnstile.ui.prompt.box import Prompt
+from turnstile.ui.prompt.menu import Menu
+
+if TYPE_CHECKING:
+    from turnstile.ui.approval.desk import ApprovalDesk
+    from turnstile.ui.chat.chat import Chat
+
+TWICE_SECONDS = 2.0
+
+
+class ChatScreen(Screen[None]):
+    AUTO_FOCUS = None
+    DEFAULT_CSS = """
+    ChatScreen {
+        overflow: hidden;
+        #body { height: 1fr; }
+        #entry { height: auto; padding: 0 1; background: $surface; }
+        #entry:focus-within { background: $panel; }
+        #marker { width: 2; color: $text-muted; }
+        #entry:focus-within #marker { color: $text-accent; text-style: bold; }
+        &.-allow-all #entry { background: $error 25%; }
+    }
+    """
+    # Those with priority move the focus, which has to happen before the next key is routed.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "escape"),
+        Binding("ctrl+c", "cancel"),
+        Binding("f1", "command('help')"),
+        Binding("f2,ctrl+t", "command('mcp')"),
+        Binding("ctrl+g", "command('editor')"),
+        Binding("pageup", "page_up"),
+        Binding("pagedown", "page_down"),
+        Binding("ctrl+p", "palette", priority=True),
+        Binding("ctrl+f", "find", priority=True),
+        Binding("shift+tab", "cycle_mode", priority=True),
+    ]
+
+    def __init__(self, settings: Settings, demo: bool) -> None:
+        super().__init__()
+        self.top_bar, self.status_line = TopBar(settings, demo), StatusLine(settings)
+        self.body, self.activity, self.prompt = Vertical(id="body"), Activity(), Prompt(Menu())
+        self.inbox = Inbox(self.activity)
+        self.chat: Chat | None = None
+        self.early_actions: list[str] = []
+        """Those of keys that were pressed before there was a chat."""
+        self._quit_by = 0.0
+
+    def compose(self) -> ComposeResult:
+        yield from (self.top_bar, self.body, self.activity, self.prompt.menu)
+        yield Horizontal(Static(">", id="marker"), self.prompt, id="entry")
+        yield self.status_line
+
+    def on_mount(self) -> None:
+        self.focus_prompt()
+
+    def focus_prompt(self) -> None:
+        self.set_focus(self.prompt, scroll_visible=False)
+
+    def refresh_bars(self) -> None:
+        self.top_bar.refresh()
+        self.status_line.refresh()
+
+    def on_prompt_sent(self, message: Prompt.Sent) -> None:
+        if message.draft.text.strip():
+            self.activity.hint()
+            self.inbox.put(message.draft)
+        elif self.chat and self.chat.runner.offering:
+            self.chat.runner.go_on()
+
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        if message.option_list is self.prompt.menu:
+            self.prompt.take(self.prompt.menu.suggestions[message.option_index])
+            self.focus_prompt()
+
+    def on_approval_desk_changed(self, message: "ApprovalDesk.Changed") -> None:
+        if self.chat:
+            self.chat.calls_wait(message.waiting)
+
+    def on_key(self, event: events.Key) -> None:
+        """Text that the focused widget has no use for belongs in the prompt."""
+        if event.is_printable and event.key not in self.active_bindings:
+            event.stop()
+            self.focus_prompt()
+            self.prompt.post_message(events.Key(event.key, event.character))
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self.focused is not self.prompt:
+            self.focus_prompt()
+            self.prompt.post_message(events.Paste(event.text))
+
+    def action_escape(self) -> None:
+        self.activity.hint()
+        if self.chat and self.focused is self.chat.transcript:
+            self.focus_prompt()
+        else:
+            self._interrupt()
+
+    def action_cancel(self) -> None:
+        if self.get_selected_text():
+            self.action_copy_text()
+            self.clear_selection()
+            self.activity.hint("Copied.")
+        elif self._interrupt():
+            return
+        elif self.prompt.text:
+            self.prompt.rewrite("")
+            self.activity.hint("Ctrl+Z brings the draft back.")
+        elif time.monotonic() < self._quit_by:
+            self.app.exit()
+        else:
+            self._quit_by = time.monotonic() + TWICE_SECONDS
+            self.activity.hint("Press Ctrl+C again to quit.")
+
+    def action_command(self, name: str) -> None:
+        if chat := self._chat_for(f"command({name!r})"):
+            chat.dispatcher.press(name)
+
+    async def action_palette(self) -> None:
+        if chat := self._chat_for("palette"):
+            await chat.dispatcher.open_palette()
+
+    def action_find(self) -> None:
+        if chat := self._chat_for("find"):
+            chat.find_bar.open()
+
+    async def action_cycle_mode(self) -> None:
+        if chat := self._chat_for("cycle_mode"):
+            await chat.modes.cycle()
+
+    def action_page_up(self) -> None:
+        if self.chat:
+            self.chat.transcript.page_up()
+
+    def action_page_down(self) -> None:
+        if self.chat:
+            self.chat.transcript.page_down()
+
+    def _chat_for(self, action: str) -> "Chat | None":
+        if not self.chat:
+            self.early_actions.append(action)
+        return self.chat
+
+    def _interrupt(self) -> bool:
+        drafts = self.inbox.take_back()
+        if drafts:
+            self.prompt.give_back(*drafts)
+        if self.chat and self.chat.runner.busy:
+            self.chat.backend.session.interrupt()
+            return True
+        return bool(drafts)

@@ -1,0 +1,62 @@
+from collections.abc import Sequence
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from turnstile.base.wire import shorten
+from turnstile.render.safe import one_line
+from turnstile.ui.commands.command import Command
+from turnstile.ui.forms.dialog import Dialog, prose
+
+KEYS = {
+    "Enter": "Send; during a run, queue for the next turn",
+    "Shift+Enter, Ctrl+J": "Add a line",
+    "Esc": "Interrupt Claude, or close what is open",
+    "↑ ↓, Ctrl+R": "Earlier prompts, and a search of them",
+    "@": "Attach a file or a server's resource",
+    "/, Ctrl+P": "Commands",
+    "Tab": "Complete; else move to the transcript or the card",
+    "Shift+Tab": "Next permission mode",
+    "PgUp PgDn, Ctrl+F": "Scroll the transcript, and search it",
+    "F2, Ctrl+T": "Servers",
+    "Ctrl+G": "Write the prompt in $EDITOR",
+    "Ctrl+C": "Copy the selection; else interrupt, clear or quit",
+    "Ctrl+Q": "Quit; a call that waits will wait for your return",
+}
+TRANSCRIPT_KEYS = {
+    "↑ ↓, Home End": "Move between blocks",
+    "Enter, Space, click": "Unfold or fold",
+    "c, right click": "Copy the block or the selection",
+    "o": "Open the image",
+    "Shift+↑ Shift+↓": "Scroll by a line",
+    "n N": "Next and previous match",
+    "Esc": "Back to the prompt",
+}
+
+
+class HelpScreen(Dialog[None]):
+    DEFAULT_CSS = """
+    HelpScreen > #frame { height: 100%; max-height: 60; }
+    HelpScreen VerticalScroll { scrollbar-size-vertical: 1; }
+    """
+
+    def __init__(self, commands: Sequence[Command]) -> None:
+        super().__init__("Help")
+        self.show_keys(("↑↓ PgDn", "scroll"), ("Esc", "close"))
+        self._commands = {command.usage: command.summary for command in commands}
+
+    def contents(self) -> ComposeResult:
+        with VerticalScroll():
+            for heading, rows in {
+                "Keys": KEYS,
+                "In the transcript": TRANSCRIPT_KEYS,
+                "Commands": self._commands,
+            }.items():
+                table = Table.grid(padding=(0, 2))
+                table.add_column(width=21, style="bold", overflow="fold")
+                for name, meaning in rows.items():
+                    table.add_row(Text(one_line(name)), Text(one_line(shorten(meaning, 200))))
+                yield from (prose(heading, "heading muted"), Static(table))

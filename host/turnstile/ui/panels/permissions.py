@@ -1,0 +1,119 @@
+"""The mode, the rules and the grants, each with its source."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from turnstile.base.wire import shorten
+from turnstile.core.gate.policy import Grant, Rule
+from turnstile.ui.approval.card import difference
+from turnstile.ui.chat.backend import Backend
+from turnstile.ui.chat.modes import MEANINGS
+from turnstile.ui.forms.dialog import prose
+from turnstile.ui.forms.sheet import Passage, Sheet
+from turnstile.ui.forms.symbols import reveal_line
+from turnstile.ui.panels.panel import Panel, Rows
+
+ORDER = ("deny", "ask", "allow")
+NOTHING = "No rules or grants yet. Press a on an approval card, or add [[rules]] to your config."
+
+
+class PermissionsScreen(Panel):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("x,delete", "revoke", "Revoke", show=False),
+        Binding("u", "undo", "Undo", show=False),
+    ]
+    DEFAULT_CSS = """
+    PermissionsScreen {
+        & Rows { margin-top: 1; }
+        & Sheet { height: 40%; }
+    }
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__("Permissions")
+        self._backend, self._policy = backend, backend.session.ports.policy
+        self._rows, self._details = Rows[Rule | Grant]("rows"), Sheet().add_class("details")
+        self._revoked: list[Grant] = []
+        self._idle: list[Rule] = []
+
+    def contents(self) -> ComposeResult:
+        yield prose(f"Mode {self._policy.mode}: {MEANINGS[self._policy.mode]}.")
+        yield prose("Checked in this order: deny, ask and allow rules, grants, the mode.", "muted")
+        yield from (self._rows, self._details, self.outcome)
+
+    def on_mount(self) -> None:
+        self._stop_watching = self._backend.servers.watch(self._fill)
+        self._fill()
+
+    def on_unmount(self) -> None:
+        self._stop_watching()
+
+    def _fill(self) -> None:
+        self._tools = self._backend.session.ports.catalog.snapshot().tools
+        self._idle = self._policy.idle_rules(list(self._tools.values()))
+        items: list[Rule | Grant] = [*sorted(self._policy.rules, key=lambda rule: ORDER.index(rule.action))]
+        with self.telling_failure():
+            items += self._policy.grants.list(self._backend.session.id)
+        self._rows.show([(item, self._line(item)) for item in items])
+        self.on_option_list_option_highlighted()
+
+    def _trouble(self, item: Rule | Grant) -> str:
+        if isinstance(item, Rule):
+            return "matches no tool" if item in self._idle else ""
+        if not (tool := self._tools.get((item.server, item.tool))):
+            return "tool not available"
+        return "" if tool.definition == item.definition else "lapsed"
+
+    def _line(self, item: Rule | Grant) -> Content:
+        trouble = self._trouble(item)
+        return Content.assemble(
+            ("rule   " if isinstance(item, Rule) else "grant  ", "$foreground 65%"),
+            (f"! {trouble}: " if trouble else "", "bold $text-warning"),
+            reveal_line(shorten(str(item), 200)),
+            (f"  · {reveal_line(_source(item))}", "$foreground 65%"),
+        )
+
+    def on_option_list_option_highlighted(self) -> None:
+        item = self._rows.current
+        revoke, undo = [("x", "revoke")] * isinstance(item, Grant), [("u", "undo")] * bool(self._revoked)
+        self.show_keys(("↑↓", "move"), *revoke, *undo, ("Tab", "details"), ("Esc", "close"))
+        self._details.show(self._describe(item) if item else [Passage(NOTHING, look="muted")])
+
+    def _describe(self, item: Rule | Grant) -> list[Passage]:
+        passages = [
+            Passage(reveal_line(str(item)), "rule" if isinstance(item, Rule) else "grant", "strong"),
+            Passage(reveal_line(_source(item)), "source"),
+        ]
+        trouble = self._trouble(item)
+        if trouble == "lapsed" and isinstance(item, Grant):
+            passages.append(Passage("! Lapsed: the tool has changed, so its calls ask again.", look="warning"))
+            passages += difference(item.definition, self._tools[item.server, item.tool].definition)
+        elif trouble:
+            passages.append(Passage("! No connected server offers such a tool now. See /tools.", look="warning"))
+        return passages
+
+    def action_revoke(self) -> None:
+        if isinstance(item := self._rows.current, Rule):
+            self.tell(f"Only grants can be revoked here. This rule comes from {item.source}.")
+        elif item:
+            with self.telling_failure():
+                self._policy.grants.revoke(item)
+                self._revoked.append(item)
+                self.tell(f"Revoked: {shorten(str(item), 200)}")
+            self._fill()
+
+    def action_undo(self) -> None:
+        if self._revoked:
+            with self.telling_failure():
+                self._policy.grants.add(self._revoked[-1])
+                self.tell(f"Granted again: {shorten(str(self._revoked.pop()), 200)}")
+            self._fill()
+
+
+def _source(item: Rule | Grant) -> str:
+    if isinstance(item, Rule):
+        return item.source
+    return "you, for good" if item.conversation is None else "you, for this conversation"

@@ -1,0 +1,251 @@
+"""The transcript: one widget for the whole conversation, however long."""
+
+import re
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.console import RenderableType
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Offset
+from textual.selection import Selection
+
+from turnstile.core.events import CallProgressed, Event, TextStreamed
+from turnstile.render.figures import count
+from turnstile.render.images import Picture
+from turnstile.render.lines import text_in
+from turnstile.render.safe import visible
+from turnstile.ui.transcript.blocks import Block, View
+from turnstile.ui.transcript.calls import FullResult
+from turnstile.ui.transcript.canvas import GUTTER, SCROLLBAR, Canvas, place_number
+from turnstile.ui.transcript.model import TranscriptModel
+from turnstile.ui.transcript.search import Search
+from turnstile.ui.transcript.viewer import Viewer
+from turnstile.ui.transcript.viewport import Place, Shown, Viewport
+
+WARM_MODULES = ("turnstile.render.markdown", "pygments.lexers.python")
+WHEEL_LINES = 3
+RIGHT_BUTTON = 3
+MOST_COPIED = 1_000_000
+
+
+class Transcript(Canvas, can_focus=True):
+    DEFAULT_CSS = "Transcript { height: 1fr; width: 1fr; }"
+    FOCUS_ON_CLICK = False  # What is typed after a click still goes to the prompt.
+    BINDING_GROUP_TITLE = "Transcript"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", "Previous block"),
+        Binding("down", "move(1)", "Next block"),
+        Binding("enter,space", "fold", "Unfold or fold"),
+        Binding("c", "copy", "Copy the block or the selection"),
+        Binding("o", "open", "Open the image"),
+        Binding("n", "again(False)", "Next match"),
+        Binding("N", "again(True)", "Previous match"),
+        Binding("shift+up", "lines(-1)", "Scroll up a line", show=False),
+        Binding("shift+down", "lines(1)", "Scroll down a line", show=False),
+        Binding("pageup", "page_up", "Scroll up a page", show=False),
+        Binding("pagedown", "page_down", "Scroll down a page", show=False),
+        Binding("home", "first", "Go to the start", show=False),
+        Binding("end", "last", "Go to the end and follow it", show=False),
+    ]
+
+    def __init__(self, full_result: FullResult, *, id: str | None = None) -> None:
+        super().__init__(TranscriptModel(full_result), id)
+        self._full_result = full_result
+        self._grip: int | None = None
+        """While the scrollbar is dragged: the row of the thumb that is held."""
+
+    def show(self, event: Event) -> None:
+        self.view.story.apply(event)
+        if self.cursor and not self.view.story.holds(self.cursor):
+            self.cursor = None
+        self.paint_soon(urgent=not isinstance(event, TextStreamed | CallProgressed))
+
+    def load(self, events: Iterable[Event], *, paused: bool = False) -> None:
+        """With `paused`, more events followed these, so a call that is open was still running."""
+        story = TranscriptModel(self._full_result)
+        for event in events:
+            story.apply(event)
+        story.settle(paused=paused)
+        self.view, self.cursor, self.finder = Viewport(story), None, None
+        if self.is_mounted:
+            if self.text_selection:
+                self.screen.clear_selection()
+            self.paint()
+
+    def add(self, view: RenderableType) -> None:
+        self.view.story.add(View(view, self.app.console))
+        self.follow()
+
+    def search(self, text: str, backwards: bool = False) -> bool:
+        """The same text again moves on; a changed one stays on the current match if that still fits."""
+        last, hit = self.finder, None
+        self.finder = Search(text, self.view, last) if text.strip() else None
+        self.view.update()
+        if self.finder and (hit := self.finder.advance(backwards=backwards, stay=not last or last.text != text)):
+            self.cursor = self.view.story.blocks[hit.place.block]
+            self.view.hold()
+            self.view.update()
+            if not self.view.rows[0].place <= hit.place <= self.view.rows[-1].place:
+                self.view.go(hit.place, self.view.height // 3)
+        self.paint()
+        return hit is not None
+
+    def last_answer(self) -> str:
+        return visible(self.view.story.last_answer)
+
+    def page_up(self) -> None:
+        self.action_lines(-max(1, self.view.height - 2))
+
+    def page_down(self) -> None:
+        self.action_lines(max(1, self.view.height - 2))
+
+    def follow(self) -> None:
+        self.view.follow()
+        self.paint()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A key with nothing to act on is left for the app."""
+        if action == "open":
+            return bool(self.cursor and self.cursor.pictures)
+        return self.finder is not None if action == "again" else True
+
+    def action_lines(self, lines: int) -> None:
+        self.view.scroll(lines)
+        self.paint()
+
+    def action_page_up(self) -> None:
+        self.page_up()
+
+    def action_page_down(self) -> None:
+        self.page_down()
+
+    def action_first(self) -> None:
+        if blocks := self.view.story.blocks:
+            self._point_at(blocks[0])
+
+    def action_last(self) -> None:
+        self.cursor = next(reversed(self.view.story.blocks), None)
+        self.follow()
+
+    def action_move(self, step: int) -> None:
+        self.view.update()
+        blocks = self.view.story.blocks
+        if self.cursor and self._cursor_in_view():
+            if self.cursor.index + step == len(blocks):
+                self.page_down()
+            else:
+                self._point_at(blocks[max(0, self.cursor.index + step)])
+        elif self.view.rows:
+            self.cursor = blocks[self.view.rows[0 if step > 0 else -1].place.block]
+            self.paint()
+
+    def action_fold(self) -> None:
+        if self.cursor and self.cursor.foldable:
+            self._toggle(self.cursor)
+
+    def action_copy(self) -> None:
+        self._copy(self.cursor)
+
+    def action_open(self) -> None:
+        if self.cursor:
+            self.app.push_screen(Viewer(self.cursor.pictures))
+
+    def action_again(self, backwards: bool) -> None:
+        if self.finder:
+            self.search(self.finder.text, backwards)
+
+    def on_focus(self) -> None:
+        self.paint()
+        if self.view.rows and not self._cursor_in_view():
+            self.action_move(-1)
+
+    def on_blur(self) -> None:
+        self.paint_soon(urgent=True)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.action_lines(-WHEEL_LINES)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.action_lines(WHEEL_LINES)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        x, y = event.get_content_offset_capture(self)
+        self.view.update()
+        if x >= self.size.width - SCROLLBAR and (thumb := self.view.thumb()):
+            self.screen.clear_selection()
+            self.capture_mouse()
+            self._grip = y - thumb.start if y in thumb else len(thumb) // 2
+            if y not in thumb:
+                self._drag(y)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        y = event.get_content_offset_capture(self).y
+        if self._grip is not None:
+            self._drag(y)
+        elif event.button and self.text_selection and y in (0, self.size.height - 1):
+            self.action_lines(1 if y else -1)
+
+    def on_mouse_up(self) -> None:
+        if self._grip is not None:
+            self._grip = None
+            self.release_mouse()
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()  # Textual would select the whole widget on a double click.
+        at = event.get_content_offset(self)
+        self.paint()
+        if at is None or at.y >= len(self.view.rows) or at.x >= self.size.width - SCROLLBAR:
+            return
+        row = self.view.rows[at.y]
+        if row.place.line < 0 or (self.text_selection and event.chain == 1):
+            return
+        self.cursor = block = self.view.story.blocks[row.place.block]
+        if event.button == RIGHT_BUTTON:
+            self._copy(block)
+        elif isinstance(part := block.parts[row.place.part], Picture):
+            self.app.push_screen(Viewer(block.pictures, block.pictures.index(part)))
+        elif block.handles_click(row.place.part):
+            self._toggle(block)
+        elif event.chain > 1:
+            self._select_around(row, at.x, r"\S+" if event.chain == 2 else r".+")
+        self.paint()
+
+    def _cursor_in_view(self) -> bool:
+        return self.cursor is not None and any(row.place.block == self.cursor.index for row in self.view.rows)
+
+    def _point_at(self, block: Block) -> None:
+        self.cursor = block
+        self.view.reveal(block)
+        self.paint()
+
+    def _toggle(self, block: Block) -> None:
+        self.view.hold()
+        block.unfolded = not block.unfolded
+        self.view.story.touch(block)
+        if self.view.rows and self.view.rows[0].place.block == block.index:
+            self.view.go(Place(block.index))
+        self._point_at(block)
+
+    def _drag(self, y: int) -> None:
+        self.view.update()
+        self.view.drag((y - (self._grip or 0)) / max(1, self.view.height - len(self.view.thumb())))
+        self.paint()
+
+    def _select_around(self, row: Shown, x: int, pattern: str) -> None:
+        text, y = " " * GUTTER + text_in(row.margin + row.line), place_number(row.place)
+        for match in re.finditer(pattern, text):
+            if cell_len(text[: match.start()]) <= x < cell_len(text[: match.end()]):
+                self.screen.selections = {self: Selection(Offset(match.start(), y), Offset(match.end(), y))}
+
+    def _copy(self, block: Block | None) -> None:
+        text = self.screen.get_selected_text() or (block.source if block else "")
+        if len(text) > MOST_COPIED:
+            message = f"{count(len(text))} characters are too many for a terminal's clipboard. Select a part."
+            self.notify(message, severity="warning")
+        elif text:
+            self.app.copy_to_clipboard(visible(text))
+            self.notify(f"Copied {len(text):,} characters.", timeout=2)

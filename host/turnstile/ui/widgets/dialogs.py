@@ -1,0 +1,174 @@
+"""Small questions: pick one of a list, or fill in a few lines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Input
+
+from turnstile.base.errors import TurnstileError
+from turnstile.render.safe import one_line, visible
+from turnstile.ui.forms.dialog import Dialog, prose
+from turnstile.ui.prompt.history import matches
+from turnstile.ui.prompt.menu import ChoiceList, two_columns
+
+T = TypeVar("T")
+NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*"
+
+
+class SmallDialog(Dialog[T]):
+    DEFAULT_CSS = """
+    SmallDialog {
+        align: center top;
+        & > #frame { margin: 2 1 0 1; max-height: 90%; }
+        Input, Input:focus { margin-bottom: 1; padding: 0 1; background: $primary 20%; }
+        .about { margin-bottom: 1; }
+    }
+    """
+
+    def __init__(self, title: str, about: str = "") -> None:
+        super().__init__(title)
+        self.about, self.problem = prose(about, "about"), prose("", "warning")
+        self.about.display, self.problem.display = bool(about), False
+
+    def show_problem(self, text: str) -> None:
+        self.problem.update(Content(visible(text)))
+        self.problem.display = bool(text)
+
+
+def line_input(placeholder: str, value: str = "", *, password: bool = False) -> Input:
+    field = Input(one_line(value), placeholder, password=password, restrict=NO_CONTROLS, compact=True)
+    field.cursor_blink = False
+    return field
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    value: T
+    label: str
+    detail: str = ""
+
+
+def among(choices: Sequence[Choice[T]]) -> Callable[[str], list[Choice[T]]]:
+    """A search of a fixed list, in which matching labels come before matching details."""
+    return lambda query: sorted(
+        (choice for choice in choices if matches(query, f"{choice.label} {choice.detail}")),
+        key=lambda choice: not matches(query, choice.label),
+    )
+
+
+class Picker(SmallDialog[T]):
+    """Given a function, it has a search line and lists what the function finds for it."""
+
+    DEFAULT_CSS = "Picker ChoiceList { max-height: 60vh; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)"),
+        Binding("down", "move(1)"),
+        Binding("pageup", "move(-10)"),
+        Binding("pagedown", "move(10)"),
+        Binding("enter", "choose"),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice[T]] | Callable[[str], Sequence[Choice[T]]],
+        *,
+        about: str = "",
+        query: str = "",
+        current: T | None = None,
+        preview: Callable[[T], None] = lambda _: None,
+    ) -> None:
+        super().__init__(title, about)
+        self.show_keys(("↑↓", "move"), ("Enter", "choose"), ("Esc", "cancel"))
+        self._choices, self._current, self._preview = choices, current, preview
+        self._search, self._list = line_input("Type to search", query), ChoiceList()
+        self._listed: Sequence[Choice[T]] = ()
+        self._listed_for: str | None = None
+
+    def contents(self) -> ComposeResult:
+        yield self.about
+        if callable(self._choices):
+            yield self._search
+        yield from (self._list, self.problem)
+
+    def on_mount(self) -> None:
+        self._fill()
+        if callable(self._choices):
+            self.set_focus(self._search)
+
+    def on_input_changed(self) -> None:
+        self._fill()
+
+    def on_input_submitted(self) -> None:
+        self.action_choose()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_choose()
+
+    def on_option_list_option_highlighted(self) -> None:
+        if self.is_active and self._list.highlighted is not None:
+            self._preview(self._listed[self._list.highlighted].value)
+
+    def action_move(self, step: int) -> None:
+        self._fill()
+        if self._list.highlighted is not None:
+            self._list.highlighted = max(0, self._list.highlighted + step)
+
+    def action_choose(self) -> None:
+        self._fill()
+        if self._list.highlighted is not None:
+            self.close(self._listed[self._list.highlighted].value)
+
+    def _fill(self) -> None:
+        if (query := self._search.value) == self._listed_for:
+            return
+        self._listed_for, problem = query, "Nothing matches." if query else "There is nothing here yet."
+        try:
+            self._listed = self._choices(query) if callable(self._choices) else self._choices
+        except TurnstileError as error:
+            self._listed, problem = (), str(error)
+        values = [choice.value for choice in self._listed]
+        self._list.set_options(two_columns([(choice.label, choice.detail) for choice in self._listed]))
+        if values:
+            self._list.highlighted = values.index(self._current) if not query and self._current in values else 0
+        self.show_problem("" if values else problem)
+
+
+def confirmation(title: str, about: str, no: str, yes: str) -> Picker[bool]:
+    """Enter alone says no."""
+    return Picker(title, [Choice(False, no), Choice(True, yes)], about=about)
+
+
+class Ask(SmallDialog[list[str]]):
+    """Stays open until `check`, which raises TurnstileError, takes the answers."""
+
+    def __init__(self, title: str, about: str, fields: dict[str, Input], check: Callable[..., object]) -> None:
+        super().__init__(title, about)
+        self.show_keys(("Enter", "go on"), ("Esc", "cancel"))
+        self._fields, self._check = fields, check
+
+    def contents(self) -> ComposeResult:
+        yield self.about
+        for label, field in self._fields.items():
+            yield from (prose(label, "muted"), field)
+        yield self.problem
+
+    def on_mount(self) -> None:
+        self.set_focus(self.query(Input).first())
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        fields = list(self._fields.values())
+        if event.input is not fields[-1]:
+            self.focus_next()
+            return
+        values = [field.value.strip() for field in fields]
+        try:
+            self._check(*values)
+        except TurnstileError as error:
+            self.show_problem(str(error))
+        else:
+            self.close(values)
