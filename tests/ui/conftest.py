@@ -12,7 +12,7 @@ from textual import events
 
 from turnstile.cli.chat import Launch
 from turnstile.cli.parser import parse
-from turnstile.ui.approval.desk import ApprovalDesk
+from turnstile.ui.approval.card import ApprovalCard
 from turnstile.ui.forms.dialog import UnaskedDialog
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -82,7 +82,7 @@ class User:
 
     async def answer(self, key):
         """Presses a key on the approval card, once that takes keys."""
-        await self.until(lambda: self.chat.desk.armed)
+        await self.until(lambda: self.chat.card.armed)
         await self.press(key)
 
     async def ready(self):
@@ -95,7 +95,7 @@ class User:
 @pytest.fixture
 def open_chat(api, monkeypatch):
     """`async with open_chat(*flags) as user`. Leaving the block quits, as Ctrl+Q does."""
-    monkeypatch.setattr(ApprovalDesk, "PAUSE", 0.05)
+    monkeypatch.setattr(ApprovalCard, "PAUSE", 0.05)
     monkeypatch.setattr(UnaskedDialog, "PAUSE", 0.05)
 
     @asynccontextmanager

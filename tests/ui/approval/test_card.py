@@ -6,7 +6,7 @@ from textual import events
 from tests.fakes.api import call
 from tests.fakes.world import ask, tool
 from tests.ui.forms.frames import frame
-from turnstile.ui.approval.desk import ApprovalDesk
+from turnstile.ui.approval.card import ApprovalCard
 
 
 def pay(amount=5, **more):
@@ -102,8 +102,8 @@ async def test_a_read_before_the_list_does_not_wait_and_all_are_allowed_at_once(
 
 async def test_a_key_pressed_twice_does_not_answer_the_next_call(card, home, monkeypatch):
     async with card(pay(1), pay(2)) as user:
-        monkeypatch.setattr(ApprovalDesk, "PAUSE", 600)
-        monkeypatch.setattr("turnstile.ui.approval.desk.AFTER_LETTER", 1e-6)
+        monkeypatch.setattr(ApprovalCard, "PAUSE", 600)
+        monkeypatch.setattr("turnstile.ui.approval.card.AFTER_LETTER", 1e-6)
         await user.press("y")
         await user.until(home.calls)
         await user.press("y", "ctrl+y")
@@ -125,9 +125,9 @@ async def test_a_paste_and_a_key_from_before_the_pause_go_to_the_draft(card, hom
     early = events.Key("y", "y")
     async with card(pay()) as user:
         user.app.post_message(early)
-        await user.until(lambda: user.prompt.text == "y" and user.chat.desk.armed)
+        await user.until(lambda: user.prompt.text == "y" and user.chat.card.armed)
         await user.paste("y")
-        await user.until(lambda: user.prompt.text == "yy" and user.chat.desk.armed)
+        await user.until(lambda: user.prompt.text == "yy" and user.chat.card.armed)
         assert home.calls() == []
 
 
@@ -142,7 +142,7 @@ async def test_the_card_leaves_the_keys_with_someone_who_reads_the_transcript(op
         await user.host.servers.call(lookup, {"meet": 2}, lambda *_: None)
         await user.sees("or click here to answer")
         assert user.app.focused is user.chat.transcript
-        await (user.press("tab") if way == "tab" else user.pilot.click(user.chat.desk, offset=(5, 1)))
+        await (user.press("tab") if way == "tab" else user.pilot.click(user.chat.card, offset=(5, 1)))
         await user.answer("y")
         await user.sees("Done.")
         assert bank.calls()[-1] == ("pay", {"amount": 5})

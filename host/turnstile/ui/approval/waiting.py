@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from turnstile.base.wire import Json
 from turnstile.core.gate.policy import Grant
 from turnstile.core.ports import Answer, ApprovalRequest
-from turnstile.ui.approval import card
+from turnstile.ui.approval import details
 from turnstile.ui.forms import pause
 from turnstile.ui.forms.sheet import Passage, Sheet
 from turnstile.ui.forms.symbols import as_json, reveal_line
@@ -38,7 +38,7 @@ class Waiting:
     def edit(self, arguments: Json) -> None:
         proposed = self.request.arguments
         self.arguments = proposed if as_json(arguments) == as_json(proposed) else arguments
-        self.passages = card.passages(self.request, self.arguments)
+        self.passages = details.passages(self.request, self.arguments)
 
     def settle(self, allowed: bool, reason: str = "", grants: tuple[Grant, ...] = ()) -> None:
         if not self.answer.done():

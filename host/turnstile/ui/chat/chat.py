@@ -10,7 +10,7 @@ from textual.screen import Screen
 from turnstile.base import background
 from turnstile.core.events import Event, Noticed, PromptSent, TextStreamed
 from turnstile.core.tools.tool import Tool
-from turnstile.ui.approval.desk import ApprovalDesk
+from turnstile.ui.approval.card import ApprovalCard
 from turnstile.ui.chat.backend import Backend, Connect
 from turnstile.ui.chat.dispatcher import Dispatcher
 from turnstile.ui.chat.find import FindBar
@@ -39,7 +39,7 @@ class Chat:
         self.app: ChatApp = app
         self.screen = app.main
         self.transcript = Transcript(lambda call_id: self.backend.session.journal.result(call_id))
-        self.desk = ApprovalDesk(lambda: self.backend.session.id, self._tools_of)
+        self.card = ApprovalCard(lambda: self.backend.session.id, self._tools_of)
         self.find_bar, self.welcome = FindBar(self.transcript), Welcome(self)
         self.runner, self.modes = Runner(self), Modes(self)
         self.dispatcher: Dispatcher = Dispatcher(self)
@@ -50,12 +50,12 @@ class Chat:
 
     async def start(self, connect: Connect) -> None:
         screen, prompt = self.screen, self.screen.prompt
-        await screen.body.mount(self.welcome, self.transcript, self.find_bar, self.desk)
-        self.backend, history = await connect(self.desk.approve, partial(elicit, self.app), self._hear)
+        await screen.body.mount(self.welcome, self.transcript, self.find_bar, self.card)
+        self.backend, history = await connect(self.card.approve, partial(elicit, self.app), self._hear)
         screen.top_bar.backend = screen.status_line.backend = self.backend
         self.backend.servers.watch(self.refresh)
         prompt.suggest = partial(suggest, self)
-        prompt.shortcut, prompt.note_typing = self.welcome.shortcut, self.desk.note_typing
+        prompt.shortcut, prompt.note_typing = self.welcome.shortcut, self.card.note_typing
         prompt.earlier.add_older(self.backend.store.prompt_history(REMEMBERED_PROMPTS))
         self.show(history)
         self.modes.show()
@@ -106,7 +106,7 @@ class Chat:
     def calls_wait(self, waiting: int) -> None:
         if waiting and not self._waiting and self.backend.settings.interface.bell:
             self.app.bell()
-        if not waiting and self.screen.focused in (None, self.desk):
+        if not waiting and self.screen.focused in (None, self.card):
             self.screen.focus_prompt()
         self._waiting = waiting
         self.app.window_title.show(f"({waiting}) Approve? · {self.app.title}" if waiting else self.app.title)

@@ -18,7 +18,7 @@ from turnstile.ui.prompt.box import Prompt
 from turnstile.ui.prompt.menu import Menu
 
 if TYPE_CHECKING:
-    from turnstile.ui.approval.desk import ApprovalDesk
+    from turnstile.ui.approval.card import ApprovalCard
     from turnstile.ui.chat.chat import Chat
 
 TWICE_SECONDS = 2.0
@@ -88,7 +88,7 @@ class ChatScreen(Screen[None]):
             self.prompt.take(self.prompt.menu.suggestions[message.option_index])
             self.focus_prompt()
 
-    def on_approval_desk_changed(self, message: "ApprovalDesk.Changed") -> None:
+    def on_approval_card_changed(self, message: "ApprovalCard.Changed") -> None:
         if self.chat:
             self.chat.calls_wait(message.waiting)
 

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from turnstile.base.wire import shorten
 from turnstile.core.gate.policy import Grant, Rule
-from turnstile.ui.approval.card import difference
+from turnstile.ui.approval.details import difference
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.modes import MEANINGS
 from turnstile.ui.forms.dialog import prose
