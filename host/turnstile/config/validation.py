@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
-from urllib.parse import urlsplit
 
+from turnstile.base.web_address import is_web_address
 from turnstile.base.wire import Json, shorten
 from turnstile.config.references import REFERENCE
 from turnstile.config.settings import ServerSettings
@@ -168,12 +168,7 @@ def _check_for(key: Key) -> Callable[[str], str | None] | None:
 
 
 def _address_fault(url: str) -> str | None:
-    try:
-        parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
-    if sound and url.isprintable() and " " not in url:
+    if is_web_address(url):
         return None
     return "must be an address that starts with https:// or http://, such as http://127.0.0.1:8080"
 

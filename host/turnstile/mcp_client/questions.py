@@ -1,13 +1,13 @@
 """What a server may ask of the person: a form, a visit to an address, and the folders to work in."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import anyio
 import mcp_types as types
 from mcp.client.session import ClientRequestContext
 
 from turnstile.base.clock import WorkClock
+from turnstile.base.web_address import is_web_address
 from turnstile.core.ports import Elicit, Question, Response
 
 
@@ -25,7 +25,7 @@ class Questions:
         return types.ElicitResult(action=response.action, content=content)
 
     async def visit(self, params: types.ElicitRequestURLParams) -> Response:
-        if not _is_web_address(params.url):
+        if not is_web_address(params.url):
             return Response("decline")
         return await self._ask(Question(self._server, params.message, url=params.url))
 
@@ -45,13 +45,3 @@ class Questions:
             finally:
                 self._open.remove(scope)
         return Response("cancel")
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return False
-    # Browsers read a backslash as a slash, so the host shown would not be the host opened.
-    plain = url.isprintable() and not url.startswith(" ") and "\\" not in parts.netloc
-    return plain and parts.scheme in ("http", "https") and bool(parts.hostname)

@@ -16,6 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from turnstile.base import background
 from turnstile.base.errors import UsageError
+from turnstile.base.web_address import is_web_address
 from turnstile.config.secrets import remember
 from turnstile.mcp_client.failures import NoAnswer, NotSent, ServerError, SessionExpired
 from turnstile.mcp_client.framing import MAX_MESSAGE_BYTES, WholeLines, check_size, mended
@@ -180,11 +181,7 @@ def _explain_status(response: httpx2.Response) -> ServerError:
 
 
 def _check(address: Address) -> None:
-    try:
-        url = httpx2.URL(address.url)
-    except httpx2.InvalidURL:
-        url = httpx2.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) >= 2**16:
+    if not is_web_address(address.url):
         raise UsageError("Its `url` is not an http or https address. Check it, and any variables in it.")
     for name, value in address.headers.items():
         if not HEADER.fullmatch(f"{name}: {value.strip()}"):

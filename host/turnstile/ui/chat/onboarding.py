@@ -2,9 +2,9 @@
 
 import re
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from turnstile.base.errors import TurnstileError
+from turnstile.base.web_address import is_web_address
 from turnstile.config.secrets import clean_key
 from turnstile.ui.widgets.dialogs import Ask, Choice, Picker, line_input
 
@@ -94,12 +94,7 @@ class Onboarding:
 
 
 def _check_endpoint(url: str, model: str) -> None:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
-    except ValueError:
-        usable = False
-    if not usable:
+    if not is_web_address(url):
         raise TurnstileError("The address must be like https://gateway.example.com or http://127.0.0.1:8080.")
     if not model:
         raise TurnstileError("Name the model, as the endpoint calls it.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from turnstile.base import background
+from turnstile.base.web_address import is_web_address
 from turnstile.ui.forms.symbols import reveal_line
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -18,16 +19,10 @@ class Address:
 
 
 def examine(url: str) -> Address:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return Address("", ["This is not a valid address, so it will not be opened."])
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        return Address("", ["This is not an http or https address, so it will not be opened."])
-    # A browser reads these in its own way, and could go to another host than the one shown.
-    if "\\" in url or " " in url or reveal_line(url) != url:
-        return Address("", ["This address holds backslashes, spaces or hidden characters, so it will not be opened."])
-    host, warnings = unquote(parts.hostname).lower(), []
+    if not is_web_address(url) or reveal_line(url) != url:
+        return Address("", ["This is not a plain http or https address, so it will not be opened."])
+    parts = urlsplit(url)
+    host, warnings = unquote(parts.hostname or "").lower(), []
     if not host.isascii() or any(label.startswith("xn--") for label in host.split(".")):
         warnings.append("The host is in Punycode or has letters outside ASCII. It may imitate a name that you know.")
     if parts.username is not None:
