@@ -25,6 +25,8 @@ class Rule:
     when: str | None = None
     source: str = ""
     """The file or flag that it came from."""
+    guarded: bool = False
+    """It allows only calls to which the guard has no objection."""
 
     def __str__(self) -> str:
         return f"{self.action} {self.tool}" + (f" when {self.when}" if self.when else "")
@@ -55,6 +57,8 @@ class Grant:
     when: str | None = None
     arguments: Json | None = None
     """Set if it is for this exact call only."""
+    guarded: bool = False
+    """It allows only calls to which the guard has no objection."""
 
     def __str__(self) -> str:
         exact = "" if self.arguments is None else f" with exactly {dumps(self.arguments)}"
