@@ -28,7 +28,7 @@ INHERITED_BY_BUNDLED = ("TURNSTILE_HOME", "XDG_DATA_HOME")
 class Command:
     argv: list[str]
     env: dict[str, str]
-    cwd: str | None
+    cwd: str
     identity: str
     """The origin, but with variables expanded and relative paths made absolute."""
 
@@ -53,8 +53,8 @@ def origin_of(settings: ServerSettings) -> str:
     return settings.url or _spelled([settings.command or "", *settings.args], settings.cwd)
 
 
-async def resolve(settings: ServerSettings) -> Command | Address:
-    return await address_of(settings) if settings.url else await _command_of(settings)
+async def resolve(settings: ServerSettings, folder: Path) -> Command | Address:
+    return await address_of(settings) if settings.url else await _command_of(settings, folder)
 
 
 async def address_of(settings: ServerSettings) -> Address:
@@ -63,21 +63,21 @@ async def address_of(settings: ServerSettings) -> Address:
     return Address((await secrets.expand(settings.url or "")).strip(), await _expanded(settings.headers), oauth)
 
 
-async def roots_of(settings: ServerSettings) -> list[Path]:
-    return [Path(_from_home(await secrets.expand(root))).resolve() for root in settings.roots]
+async def roots_of(settings: ServerSettings, folder: Path) -> list[Path]:
+    return [(folder / _from_home(await secrets.expand(root))).resolve() for root in settings.roots]
 
 
-async def _command_of(settings: ServerSettings) -> Command:
+async def _command_of(settings: ServerSettings, folder: Path) -> Command:
     words = [_from_home(await secrets.expand(word)) for word in (settings.command or "", *settings.args)]
     cwd = _from_home(await secrets.expand(settings.cwd)) if settings.cwd else None
-    if cwd and not os.path.isdir(cwd):  # noqa: PTH112 (Path.is_dir can raise)
-        raise UsageError(f"Its working folder {cwd} does not exist. Create it, or change `cwd`.")
+    folder /= cwd or ""
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir can raise)
+        raise UsageError(f"Its working folder {folder} does not exist. Create it, or change `cwd`.")
     names = INHERITED + INHERITED_BY_BUNDLED if Path(words[0]).stem in BUNDLED else INHERITED
     env = {name: os.environ[name] for name in names if name in os.environ} | await _expanded(settings.env)
-    folder = Path(cwd or "").absolute()
     pinned = [str(folder / word) if word and os.path.lexists(folder / word) else word for word in words]
     program = _find(words[0], env.get("PATH", os.defpath), folder)
-    return Command([program, *words[1:]], env, cwd, _spelled(pinned, cwd and str(folder)))
+    return Command([program, *words[1:]], env, str(folder), _spelled(pinned, cwd and str(folder)))
 
 
 def _find(command: str, path: str, folder: Path) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnstile.base import background
@@ -35,19 +36,21 @@ class ServerPool:
         self._infos: list[ServerInfo] = []
         self._watchers: list[Callable[[], None]] = []
 
-    def apply(self, servers: Mapping[str, ServerSettings], broken: Mapping[str, str]) -> None:
-        """Starts, stops and restarts servers to match."""
+    def apply(
+        self, servers: Mapping[str, ServerSettings], broken: Mapping[str, str], folder: Path | None = None
+    ) -> None:
+        """Starts, stops and restarts servers to match. Relative paths start at `folder`, or where the process is."""
+        folder = folder or Path().absolute()
         self._broken = {name: ServerInfo(name, "failed", error=why) for name, why in broken.items()}
         for name in self._servers.keys() - servers.keys():
             self._retired[name] = self._servers.pop(name)
             self._retired[name].close()
         for name, settings in servers.items():
-            if name in self._servers:
-                self._servers[name].configure(settings)
-                continue
-            server = self._retired.pop(name, None) or Server(name, settings, self._elicit, self._changed)
-            self._servers[name], server.settings = server, settings
-            server.restart()
+            if name not in self._servers:
+                self._servers[name] = self._retired.pop(name, None) or Server(
+                    name, settings, folder, self._elicit, self._changed
+                )
+            self._servers[name].configure(settings, folder)
         self._changed()
 
     def infos(self) -> list[ServerInfo]:

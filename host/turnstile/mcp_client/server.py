@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnstile.base import background
@@ -36,8 +37,11 @@ LIVE_SETTINGS = ("tools", "disabled_tools", "trusted", "startup_timeout", "timeo
 
 
 class Server:
-    def __init__(self, name: str, settings: ServerSettings, elicit: Elicit, changed: Callable[[], None]) -> None:
-        self.settings, self._elicit, self._changed = settings, elicit, changed
+    def __init__(
+        self, name: str, settings: ServerSettings, folder: Path, elicit: Elicit, changed: Callable[[], None]
+    ) -> None:
+        self.settings, self._folder = settings, folder
+        self._elicit, self._changed = elicit, changed
         self.info = ServerInfo(name, "off")
         self.tasks: set[asyncio.Task[None]] = set()
         """The owner, and earlier ones that are still closing their connections."""
@@ -48,9 +52,11 @@ class Server:
         self._log: deque[str] = deque(maxlen=LOG_LINES)
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
 
-    def configure(self, settings: ServerSettings) -> None:
-        before, self.settings = self.settings, settings
-        if replace(before, **{name: getattr(settings, name) for name in LIVE_SETTINGS}) != settings:
+    def configure(self, settings: ServerSettings, folder: Path) -> None:
+        live = {name: getattr(settings, name) for name in LIVE_SETTINGS}
+        needs_restart = replace(self.settings, **live) != settings or folder != self._folder
+        self.settings, self._folder = settings, folder
+        if needs_restart or self.info.state == "off":
             self.restart()
         else:
             self._publish(catalog.with_tools(self.info, self._listed, settings, self._origin))
@@ -120,7 +126,7 @@ class Server:
 
     async def _connect(self) -> None:
         """Tries each way of talking to the server, starting with the one that worked before."""
-        target = await resolve(self.settings)
+        target = await resolve(self.settings, self._folder)
         self._origin = origin_of(self.settings)
         if target.identity != self._origin:
             self._origin += f" #{digest(target.identity)[:8]}"
@@ -143,7 +149,7 @@ class Server:
 
     async def _serve(self, target: Command | Address, way: str, remembered: Note) -> None:
         """Raises if the connection cannot be made, and returns once a connection that was made is lost."""
-        roots, seconds, ready_at = await roots_of(self.settings), self.settings.startup_timeout, None
+        roots, seconds, ready_at = await roots_of(self.settings, self._folder), self.settings.startup_timeout, None
         async with self._channel(target, way) as channel:
             from turnstile.mcp_client.connection import Connection
             from turnstile.mcp_client.questions import Questions
