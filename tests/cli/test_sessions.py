@@ -9,8 +9,8 @@ import pytest
 from tests.fakes import keyrings
 from tests.fakes.world import TURNSTILE
 from tests.store.samples import exchange, paid, save
-from turnstile.config import redaction
 from turnstile.core.events import CallWaiting, PromptSent
+from turnstile.privacy import secrets as known_secrets
 from turnstile.store.conversations import Store
 
 
@@ -51,7 +51,7 @@ def test_an_export_follows_the_privacy_settings(cli, saved, home):
 def test_an_export_masks_the_secrets_of_servers_that_it_never_starts(cli, home, monkeypatch, format):
     keyrings.use(monkeypatch, keyrings.FileKeyring)
     cli("auth", "secret", "kept", stdin=b"from-the-keyring")
-    monkeypatch.setattr(redaction, "_known", ())
+    monkeypatch.setattr(known_secrets, "_known", ())
     monkeypatch.setenv("PLAIN", "from-a-variable")
     home.configure(servers={"x": {"command": "x", "args": ["--token", "${PLAIN}", "${keyring:kept}"]}})
     with closing(Store(home.path)) as store:

@@ -1,12 +1,13 @@
 import pytest
 
 from tests.fakes import keyrings
-from turnstile.config import keyring_store, redaction
+from turnstile.config import keyring_store
+from turnstile.privacy import secrets
 
 
 @pytest.fixture(autouse=True)
 def nothing_remembered(monkeypatch):
-    monkeypatch.setattr(redaction, "_known", ())
+    monkeypatch.setattr(secrets, "_known", ())
 
 
 @pytest.fixture

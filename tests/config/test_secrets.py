@@ -10,7 +10,7 @@ from tests.fakes import keyrings
 from turnstile.base.errors import UsageError
 from turnstile.config import secrets
 from turnstile.config.load import load_settings
-from turnstile.config.redaction import literal_secrets, swap_in_entry
+from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
 
 KEY = "sk-ant-dummy-11111111111111111111"
 SECRET = "s3cr3t/Value+9"

@@ -3,8 +3,8 @@ import subprocess
 import sys
 
 from turnstile.audit import log
-from turnstile.config.redaction import remember
 from turnstile.config.settings import Privacy
+from turnstile.privacy.secrets import remember
 
 PRIVACY = Privacy(True, (), ())
 logger = logging.getLogger("some.library")

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 from turnstile.base.wire import Json, shorten
-from turnstile.config.redaction import redact
 from turnstile.config.settings import Privacy
 from turnstile.core.trace import CallRecord, Decision, Record, RequestRecord, RunRecord
 from turnstile.privacy.masking import Masker
@@ -19,7 +18,7 @@ UNUSUAL = re.compile(r"[^\x20-\x7e\n\t\u200c\u200d]")
 
 
 def masker(privacy: Privacy) -> Masker:
-    return Masker(personal=privacy.mask, keys=privacy.keys, patterns=privacy.patterns, redact=redact)
+    return Masker(personal=privacy.mask, keys=privacy.keys, patterns=privacy.patterns)
 
 
 def masked(record: R, mask: Masker) -> R:

@@ -13,9 +13,8 @@ from turnstile.config import editing, other_hosts, project
 from turnstile.config.entries import address, command_line
 from turnstile.config.load import load_settings
 from turnstile.config.paths import user_config
-from turnstile.config.redaction import swap_in_entry
 from turnstile.config.references import keyring_names
-from turnstile.privacy.secret_shapes import SECRET
+from turnstile.privacy.entry_secrets import without_secrets
 from turnstile.render.safe import exact, one_line
 
 
@@ -123,7 +122,7 @@ def _pairs(words: list[str], separator: str, usage: str) -> dict[str, str]:
 
 
 def _shown(entry: Json) -> str:
-    return exact(command_line(swap_in_entry(entry, lambda *_: SECRET)))
+    return exact(command_line(without_secrets(entry)))
 
 
 def _say(line: str, *notes: str) -> None:

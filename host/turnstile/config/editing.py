@@ -11,8 +11,8 @@ from turnstile.config import files
 from turnstile.config.entries import address, server_entry
 from turnstile.config.load import RESTRICTIONS, Layer, defaults, settings_from
 from turnstile.config.paths import state_dir, user_config
-from turnstile.config.redaction import literal_secrets
 from turnstile.config.validation import Invalid, build_server, spell, suggestion
+from turnstile.privacy.entry_secrets import literal_secrets
 
 __all__ = ["add_server", "check_new_server", "own_servers", "remove_server", "server_entry", "set_values"]
 

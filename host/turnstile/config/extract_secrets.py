@@ -7,7 +7,7 @@ from itertools import count
 
 from turnstile.base.wire import Json
 from turnstile.config import secrets
-from turnstile.config.redaction import literal_secrets, swap_in_entry
+from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
 
 
 async def shelter(server: str, entry: Json) -> tuple[Json, list[str]]:

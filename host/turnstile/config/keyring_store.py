@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
-from turnstile.config.redaction import redact, remember
+from turnstile.privacy.secrets import redact, remember
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend

@@ -10,7 +10,7 @@ from turnstile.base.wire import Json
 from turnstile.config import files, other_hosts
 from turnstile.config.entries import address
 from turnstile.config.paths import user_config
-from turnstile.config.redaction import remember_entry
+from turnstile.config.references import remember_entry
 from turnstile.config.settings import ServerSettings, Settings
 from turnstile.config.validation import Invalid, Key, build, build_server, nearest, table
 from turnstile.core.gate.policy import Rule

@@ -3,6 +3,10 @@
 import os
 import re
 
+from turnstile.base.wire import Json
+from turnstile.privacy.entry_secrets import literal_secrets, map_named_texts
+from turnstile.privacy.secrets import remember
+
 # Our own entries have a colon in their names, so no server's settings can refer to them.
 SECRET_NAME = re.compile(r"[\w.-]+")
 REFERENCE = re.compile(
@@ -18,3 +22,18 @@ def from_environment(reference: re.Match[str]) -> str | None:
 
 def keyring_names(settings: object) -> list[str]:
     return sorted(set(re.findall(rf"\$\{{keyring:({SECRET_NAME.pattern})\}}", str(settings))))
+
+
+def remember_entry(entry: Json) -> None:
+    """Remembers a server's secrets, whether they are written out or in the variables that it refers to."""
+    variables: dict[str, str] = {}
+
+    def fill(reference: re.Match[str]) -> str:
+        if reference["variable"] and (value := from_environment(reference)) is not None:
+            variables[reference["variable"]] = value
+            return value
+        return reference[0]
+
+    filled = map_named_texts(entry, lambda text, _: REFERENCE.sub(fill, text))
+    for secret in literal_secrets({**filled, "variables": variables}):
+        remember(secret)

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from turnstile.base.errors import UsageError
 from turnstile.config.keyring_store import NoKeyring, delete, get, put
-from turnstile.config.redaction import redact, remember, remember_entry
-from turnstile.config.references import REFERENCE, SECRET_NAME, from_environment
+from turnstile.config.references import REFERENCE, SECRET_NAME, from_environment, remember_entry
+from turnstile.privacy.secrets import redact, remember
 
 __all__ = ["NoKeyring", "delete", "get", "put", "redact", "remember"]
 

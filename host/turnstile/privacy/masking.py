@@ -4,32 +4,23 @@ Every pattern here starts only where a word does and never backtracks far, so th
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-from turnstile.privacy.secret_shapes import SECRET, TOKEN
+from turnstile.privacy.secrets import SECRET, is_secret, names_secret, redact, words_of
 
 PERSONAL = "[masked]"
 DEEPEST = 100
 
 # Keys are compared as lower-case words joined by "_".
-SECRET_KEY = re.compile(
-    r"(?:^|_)(?:pass(?:word|wd|phrase|code)s?|secrets?|credentials?)(?:_|$)"
-    r"|(?:^|_)(?:pwd|pass|pin|otp|totp|cvv|cvc|jwt|bearer|auth|authorization|cookies?|signature|sig"
-    r"|(?:api|access|auth|refresh|session)?token|(?:api|access|private|signing|encryption|license)_?keys?"
-    r"|(?:recovery|backup|security|mfa|verification)_codes?|connection_string)(?:_(?:value|code|header))?$"
-)
 PERSONAL_KEY = re.compile(
     r"(?:^|_)(?:e_?mail|phone|telephone|tel|mobile|fax|iban|ssn|sin|nino|tin|ein|passport|dob|address(?:_line)?|street"
     r"|(?:card|account|acct|routing|security|insurance|licen[cs]e|id)_?(?:number|num|no)|(?:credit|debit)_?card"
     r"|bank_account|sort_code|national_id|tax_id|date_of_birth|birth_?(?:date|day))(?:e?s|_(?:number|num|no)s?)?$"
 )
-KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 SECRET_SHAPE = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)"
-    rf"|(?<![A-Za-z0-9]){TOKEN}"
-    r"|(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"
+    r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"
     r"|(?<=\b[Bb]earer )(?![a-z]{1,15}\b[^\w-])[\w.~+/=-]{8,}+"
     r"|(?<=://)[^\s/@:\"']{0,200}+:[^\s/\"']{1,200}(?=@)"
 )
@@ -61,7 +52,7 @@ LABELLED_NUMBER = re.compile(
 
 
 class Masker:
-    """Secrets are always masked. The rest is masked if `personal`; `redact` removes the secrets known by value."""
+    """Secrets are always masked. The rest is masked if `personal`."""
 
     def __init__(
         self,
@@ -69,14 +60,13 @@ class Masker:
         personal: bool = True,
         keys: Iterable[str] = (),
         patterns: Iterable[str] = (),
-        redact: Callable[[str], str] = str,
     ) -> None:
-        self._personal, self._redact = personal, redact
-        self._keys = tuple(f"_{_words(key)}" for key in keys)
+        self._personal = personal
+        self._keys = tuple(f"_{words_of(key)}" for key in keys)
         self._patterns = [re.compile(pattern) for pattern in patterns]
 
     def text(self, text: str) -> str:
-        text = SECRET_SHAPE.sub(SECRET, self._redact(text))
+        text = SECRET_SHAPE.sub(SECRET, redact(text))
         if self._personal:
             for pattern in self._patterns:
                 text = pattern.sub(lambda match: match[0] and PERSONAL, text)
@@ -103,16 +93,16 @@ class Masker:
         for place, (key, value) in enumerate(fields.items()):
             # Headers and variables often come as {"name": ..., "value": ...}.
             name = fields.get("name", fields.get("key", key)) if key == "value" else key
-            mark = self._mark(key) or self._mark(str(name))
+            mark = self._mark(key, value) or self._mark(str(name), value)
             shown = self.text(key)
             hide = mark and value is not None and not isinstance(value, bool)
             masked[f"{shown} {place}" if shown in masked else shown] = mark if hide else self.value(value, depth)
         return masked
 
-    def _mark(self, key: str) -> str | None:
-        words = _words(key)
+    def _mark(self, key: str, value: object) -> str | None:
+        words = words_of(key)
         plain = words.rstrip("_0123456789")
-        if SECRET_KEY.search(plain):
+        if names_secret(key) or (isinstance(value, str) and is_secret(key, value)):
             return SECRET
         if self._personal and (PERSONAL_KEY.search(plain) or f"_{words}".endswith(self._keys)):
             return PERSONAL
@@ -121,16 +111,12 @@ class Masker:
     def _without_keyed_values(self, text: str) -> str:
         parts, done = [], 0
         for key in KEY_IN_TEXT.finditer(text):
-            mark = key.start() >= done and self._mark(key[1] or key[2])
-            if mark and (value := VALUE_IN_TEXT.match(text, key.end())):
+            value = key.start() >= done and VALUE_IN_TEXT.match(text, key.end())
+            if value and (mark := self._mark(key[1] or key[2], value[value.lastgroup or 0])):
                 start, end = value.span(value.lastgroup or 0)
                 parts += [text[done:start], mark]
                 done = end
         return "".join([*parts, text[done:]])
-
-
-def _words(key: str) -> str:
-    return "_".join(KEY_WORD.findall(key)).lower()
 
 
 def _without_personal_shapes(text: str) -> str:

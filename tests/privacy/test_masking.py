@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnstile.privacy.masking import Masker
+from turnstile.privacy.secrets import remember
 
 PERSONAL = [
     ("ada.o'neil+loans@mail.example.co.uk", "[email]"),
@@ -70,7 +71,8 @@ def test_personal_data_and_secrets_are_masked_in_text(frame):
 
 
 def test_secrets_are_masked_even_with_masking_off():
-    mask = Masker(personal=False, keys=["nickname"], redact=lambda text: text.replace("opensesame", "[secret]"))
+    remember("opensesame")
+    mask = Masker(personal=False, keys=["nickname"])
     assert [mask.text(text) for text, _ in SECRETS] == [masked for _, masked in SECRETS]
     assert [mask.text(text) for text, _ in PERSONAL] == [text for text, _ in PERSONAL]
     assert mask.value({"pin": 1234, "nickname": "opensesame!"}) == {"pin": "[secret]", "nickname": "[secret]!"}
