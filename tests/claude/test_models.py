@@ -57,6 +57,7 @@ async def test_switching_model_and_effort_suits_each_request_and_outlasts_a_resu
         ("output_config: Extra inputs are not permitted", "output_config"),
         ("system.0.cache_control: Extra inputs are not permitted", "cache_control"),
         ("Schema is too complex for compilation", '"strict"'),
+        ("Grammar compilation timed out.", '"strict"'),
         ("max_tokens: 32000 > 8192, which is the maximum", "32000"),
     ],
 )

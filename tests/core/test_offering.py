@@ -126,11 +126,13 @@ async def test_strict_is_used_within_the_caps(api, start, home):
         "properties": {"a": {"type": "string"}, "b": {"type": "string"}},
         "additionalProperties": False,
     }
-    home.add_server(tools=[PAY, *(tool(f"closed_{n}", inputSchema=closed) for n in range(30))])
+    optional = tool("optional", inputSchema=closed | {"required": ["a"]})
+    closed["required"] = ["a", "b"]
+    home.add_server(tools=[PAY, optional, *(tool(f"closed_{n}", inputSchema=closed) for n in range(30))])
     api.will("Done")
     await ask(await start())
     strict = [tool["name"] for tool in api.bodies[0]["tools"] if tool.get("strict")]
-    assert len([name for name in strict if "closed" in name]) == 12 and "bank__pay" not in strict
+    assert len(strict) == 20 and not {"bank__pay", "bank__optional"} & set(strict)
 
 
 async def test_server_side_tools_are_off_unless_set_and_a_pending_one_gets_results_only(api, start, bank):

@@ -15,7 +15,7 @@ BEFORE_ADAPTIVE_THINKING = r"claude-3|(haiku|sonnet|opus)-4(-[015])?(?![-.]\d\b)
 BEFORE_TOOL_SEARCH = r"claude-3|(sonnet|opus)-4(-[01])?(?![-.]\d\b)"
 NAMED_IN_REFUSAL = {
     "deferral": r"defer_loading|tool_search",
-    "strict": r"\bstrict\b|schema is too complex|compiled grammar|schema.compilation",
+    "strict": r"\bstrict\b|schema is too complex|grammar|schema.compilation",
     "thinking": r"thinking",
     "effort": r"effort|output_config",
     "caching": r"cache_control",

@@ -23,12 +23,11 @@ FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "uri", 
 SIMPLE_PATTERN = re.compile(r"\^(?:(?:[\w -]|\\[dw.]|\[[\w .-]+\])(?:[*+?]|\{\d{1,2}(?:,\d{1,2})?\})?){1,30}\$", re.A)
 
 
-def strict_cost(schema: Json) -> tuple[int, int] | None:
-    """Its optional and its union parameters."""
+def strict_cost(schema: Json) -> int | None:
+    """Its union parameters, which the API caps for each request. None if it does not qualify."""
     if not _qualifies(schema, DEEPEST) or len(every := list(nodes(schema))) > MOST_NODES:
         return None
-    optional = sum(len(node.get("properties", ())) - len(node.get("required", ())) for node in every)
-    return optional, sum("anyOf" in node or len(types(node)) > 1 for node in every)
+    return sum("anyOf" in node or len(types(node)) > 1 for node in every)
 
 
 def _qualifies(node: Schema, depth: int) -> bool:
@@ -45,7 +44,8 @@ def _own_rules_qualify(node: Json) -> bool:
         return False
     if kinds == ["object"]:
         closed = node.get("additionalProperties") is False and "properties" in node
-        return closed and set(node.get("required", ())) <= node["properties"].keys()
+        # Under `strict`, Claude may skip an optional argument that it meant to give, such as `dry_run`.
+        return closed and set(node.get("required", ())) == node["properties"].keys()
     if kinds == ["array"]:
         return "items" in node and node.get("minItems", 0) <= 1
     choices = [*node.get("enum", ()), *([node["const"]] if "const" in node else ())]

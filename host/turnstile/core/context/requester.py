@@ -141,8 +141,9 @@ def _sendable(content: list[Json], used_ids: set[str]) -> list[Json]:
             while block["id"] in used_ids or block["id"] in ids:
                 block = {**block, "id": f"{block['id']}_{len(used_ids) + len(ids)}"}
             ids.add(block["id"])
-        if block["type"] != "text" or block["text"].strip():
+        if block["type"] != "text" or block["text"]:
             blocks.append(block)
-    while blocks and blocks[-1]["type"] in THINKING:
+    # White space between blocks stays: a cited answer has its spaces and paragraph breaks there.
+    while blocks and (blocks[-1]["type"] in THINKING or blocks[-1].get("text", "").isspace()):
         blocks.pop()
     return blocks

@@ -16,8 +16,7 @@ from turnstile.core.tools.tool import Tool
 
 NAME_LENGTH, SERVER_NAME_LENGTH = 64, 28
 FORBIDDEN_IN_NAME = re.compile(r"[^a-zA-Z0-9_-]")
-STRICT_CAPS = (20, 24, 16)
-"""For one request: strict tools, their optional parameters and their union parameters."""
+MOST_STRICT_TOOLS, MOST_STRICT_UNIONS = 20, 16
 INSTRUCTIONS_LENGTH = 4000
 CATALOGUE_LENGTH = 6000
 SHORTEST_SHARE = 200
@@ -78,7 +77,7 @@ class PrefixBuilder:
             not conversation.prefix
             or refused
             or [tool for tool in conversation.tools if "type" in tool] != _server_tools(info, options)
-            or (not info.strict and any(tool.get("strict") for tool in conversation.tools))
+            or self._is_wrongly_strict(snapshot, info)
         ):
             return self.prefix(snapshot, info, options)
 
@@ -123,6 +122,14 @@ class PrefixBuilder:
             routes=_routes(entries),
         )
 
+    def _is_wrongly_strict(self, snapshot: ToolSnapshot, info: ModelInfo) -> bool:
+        """Whether the saved prefix has `strict` for a model or a tool that does not qualify now."""
+        conversation = self._conversation
+        strict = {tuple(conversation.routes[tool["name"]]) for tool in conversation.tools if tool.get("strict")}
+        if not info.strict:
+            return bool(strict)
+        return any(entry.converted.strict_cost is None and entry.route in strict for entry in snapshot.entries.values())
+
     def _entries(self, snapshot: ToolSnapshot) -> list[Entry]:
         refused = self._conversation.refused_tools
         return [
@@ -149,14 +156,14 @@ def _routes(entries: dict[str, Entry]) -> dict[str, list[str]]:
 
 
 def _strict(entries: dict[str, Entry]) -> Iterable[str]:
-    room = STRICT_CAPS
+    tools_left, unions_left = MOST_STRICT_TOOLS, MOST_STRICT_UNIONS
     # Where the caps do not suffice for all, tools that write gain the most from well-formed input.
     for name, entry in sorted(entries.items(), key=lambda item: item[1].tool.claims_read_only):
-        if cost := entry.converted.strict_cost:
-            left = (room[0] - 1, room[1] - cost[0], room[2] - cost[1])
-            if min(left) >= 0:
-                room = left
-                yield name
+        unions = entry.converted.strict_cost
+        if unions is not None and tools_left and unions <= unions_left:
+            tools_left -= 1
+            unions_left -= unions
+            yield name
 
 
 def _listing(heading: str, names: list[str], length: int = CATALOGUE_LENGTH) -> str:
