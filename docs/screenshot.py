@@ -21,7 +21,7 @@ async def screenshot() -> str:
     app = launch.app()
     try:
         async with app.run_test(size=SIZE) as pilot, asyncio.timeout(120):
-            while not (app.main.chat and app.main.chat.card.armed):
+            while not (app.chat and app.chat.card.armed):
                 await pilot.pause(0.05)
             await pilot.pause()
             # Without the web font, the viewer's own monospace font is used.

@@ -13,6 +13,7 @@ from textual import events
 from turnstile.cli.chat import Launch
 from turnstile.cli.parser import parse
 from turnstile.ui.approval.card import ApprovalCard
+from turnstile.ui.chat.welcome import Credentials
 from turnstile.ui.forms.dialog import UnaskedDialog
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -32,7 +33,7 @@ class User:
 
     @property
     def chat(self):
-        return self.app.main.chat
+        return self.app.chat
 
     @property
     def screen(self):
@@ -88,7 +89,7 @@ class User:
     async def ready(self):
         await self.until(lambda: self.chat)
         await self.host.servers.settle()
-        await self.until(lambda: self.chat.onboarding.needed is not None)
+        await self.until(lambda: self.chat.welcome.credentials is not Credentials.UNCHECKED)
         await self.pilot.pause()
 
 

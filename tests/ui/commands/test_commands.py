@@ -9,7 +9,6 @@ from turnstile.base.wire import text_of
 from turnstile.config.load import load_settings
 from turnstile.ui.commands.help import KEYS
 from turnstile.ui.commands.server_prompts import ServerPrompt
-from turnstile.ui.commands.table import COMMANDS
 
 MANUAL = Path(__file__).parents[3] / "docs" / "interface.md"
 
@@ -35,7 +34,7 @@ async def test_a_command_is_completed_and_run_by_enter(open_chat):
 async def test_the_question_mark_opens_the_help_only_in_an_empty_prompt(open_chat):
     async with open_chat(size=(100, 70)) as user:
         await user.press("?")
-        await user.sees(*(command.usage for command in COMMANDS))
+        await user.sees(*(command.usage for command in user.chat.dispatcher.commands()))
         await user.press("escape", "a", "?")
         assert user.prompt.text == "a?"
 
@@ -242,7 +241,9 @@ def test_a_server_prompt_takes_arguments_by_place_or_by_name(typed, values):
     assert {name: value for name, (_, value) in prompt.read(typed).items()} == values
 
 
-def test_the_manual_has_every_command_and_key():
+async def test_the_manual_has_every_command_and_key(open_chat):
+    async with open_chat() as user:
+        commands = [command for command in user.chat.dispatcher.commands() if ":" not in command.name]
     manual = MANUAL.read_text(encoding="utf-8").replace("\\|", "|")
-    assert [command.name for command in COMMANDS if f"`{command.usage}`" not in manual] == []
+    assert [command.name for command in commands if f"`{command.usage}`" not in manual] == []
     assert [keys for keys in KEYS if f"| {keys} |" not in manual] == []

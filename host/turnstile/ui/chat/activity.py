@@ -16,6 +16,8 @@ MOST_QUEUED = 3
 
 
 class Activity(Widget):
+    """Shows the work in hand, the prompts that are queued and one hint."""
+
     DEFAULT_CSS = "Activity { height: auto; max-height: 9; padding: 0 1; }"
 
     def __init__(self) -> None:
@@ -29,6 +31,10 @@ class Activity(Widget):
     def on_mount(self) -> None:
         self._ticks = self.set_interval(TICK_SECONDS, self.refresh, pause=True)
 
+    @property
+    def working(self) -> bool:
+        return self._doing is not None
+
     def work(self, doing: Callable[[], str] | None) -> None:
         """Starts the clock, or with None stops it. `doing` is asked at each tick."""
         self._doing, self._since = doing, time.monotonic()
@@ -37,7 +43,10 @@ class Activity(Widget):
     def pause(self, paused: bool) -> None:
         """Nothing ticks while a call waits for the person."""
         self._paused = paused
-        self._ticks.resume() if self._doing and not paused else self._ticks.pause()
+        if self._doing and not paused:
+            self._ticks.resume()
+        else:
+            self._ticks.pause()
         self.refresh(layout=True)
 
     def show_queued(self, queue: Literal["run", "inbox"], texts: Sequence[str]) -> None:

@@ -4,50 +4,67 @@ import difflib
 import inspect
 import logging
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError
 from turnstile.core.events import PromptSent
-from turnstile.ui.chat.onboarding import API_KEY
+from turnstile.ui.chat.backend import Backend
+from turnstile.ui.chat.inbox import Inbox
+from turnstile.ui.chat.onboarding import API_KEY, Onboarding
+from turnstile.ui.chat.runner import Runner
+from turnstile.ui.chat.view import ChatView
 from turnstile.ui.commands import server_prompts
 from turnstile.ui.commands.command import Command
-from turnstile.ui.commands.table import ALIASES, COMMANDS
+from turnstile.ui.commands.help import HelpScreen
 from turnstile.ui.prompt import mentions
 from turnstile.ui.prompt.draft import Draft
 from turnstile.ui.widgets.dialogs import Choice, Picker, among
 
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
+ALIASES = {"exit": "quit", "new": "clear", "servers": "mcp"}
 
 
 class Dispatcher:
-    def __init__(self, chat: "Chat") -> None:
-        self._chat = chat
+    """Carries out what the person sent: it runs a command, or attaches what a prompt mentions and sends it."""
+
+    def __init__(
+        self,
+        *,
+        backend: Backend,
+        view: ChatView,
+        inbox: Inbox,
+        runner: Runner,
+        onboarding: Onboarding,
+        built_in: list[Command],
+    ) -> None:
+        self._backend = backend
+        self._view = view
+        self._inbox = inbox
+        self._runner = runner
+        self._onboarding = onboarding
+        self._built_in = [Command("help", "List the keys and commands", self._show_help), *built_in]
         self._doubted: str | None = None
 
     def commands(self) -> list[Command]:
-        return [*COMMANDS, *server_prompts.commands(self._chat.backend.servers)]
+        return [*self._built_in, *server_prompts.commands(self._backend.servers, self._send)]
 
     async def handle(self, draft: Draft) -> None:
-        screen = self._chat.screen
         if not await self.attempt(self._carry_out(draft)):
-            screen.prompt.give_back(*screen.inbox.take_back())
+            self._view.prompt.give_back(*self._inbox.take_back())
         elif not API_KEY.search(draft.typed):
-            screen.prompt.earlier.add(draft.typed)
+            self._view.prompt.earlier.add(draft.typed)
 
     def press(self, name: str) -> None:
         """Runs a command for a key, leaving the draft and the inbox alone."""
-        self._chat.app.run_worker(self.attempt(self._run(name, "")))
+        self._view.app.run_worker(self.attempt(self._run(name, "")))
 
     async def open_palette(self) -> None:
         def chosen(command: Command | None) -> None:
             if command and command.needs_argument:
-                self._chat.screen.prompt.rewrite(f"/{command.name} {self._chat.screen.prompt.text}")
+                self._view.prompt.rewrite(f"/{command.name} {self._view.prompt.text}")
             elif command:
                 self.press(command.name)
 
         choices = [Choice(command, command.usage, command.summary) for command in self.commands()]
-        await self._chat.app.push_screen(Picker("Commands", among(choices)), chosen)
+        await self._view.app.push_screen(Picker("Commands", among(choices)), chosen)
 
     async def attempt(self, work: Awaitable[object]) -> bool:
         try:
@@ -58,34 +75,38 @@ class Dispatcher:
             logging.getLogger(__name__).exception("A command failed")
             problem = f"Turnstile hit a fault of its own ({type(error).__name__}). The log has details."
         else:
-            self._chat.refresh()
+            self._view.refresh()
             return True
-        self._chat.screen.activity.hint(problem, warning=True)
+        self._view.activity.hint(problem, warning=True)
         return False
 
-    async def send(self, prompt: PromptSent, draft: Draft) -> None:
-        await self._chat.onboarding.require_model()
-        self._chat.runner.send(prompt, draft)
-        self._chat.transcript.follow()
+    async def _show_help(self) -> None:
+        await self._view.ask(HelpScreen(self.commands()))
+
+    async def _send(self, prompt: PromptSent, draft: Draft) -> None:
+        await self._onboarding.require_model()
+        self._runner.send(prompt, draft)
+        self._view.transcript.follow()
 
     async def _carry_out(self, draft: Draft) -> None:
-        insisted, self._doubted = draft.text == self._doubted, None
+        insisted = draft.text == self._doubted
+        self._doubted = None
         if draft.command:
             await self._run(*draft.command)
         elif API_KEY.fullmatch(draft.text.strip()):
-            await self._chat.onboarding.take_stray_key(draft.text.strip())
+            await self._onboarding.take_stray_key(draft.text.strip())
         else:
             try:
-                attachments = await mentions.attachments(draft, self._chat.backend.servers, insisted=insisted)
+                attachments = await mentions.attachments(draft, self._backend.servers, insisted=insisted)
             except mentions.Doubt:
                 self._doubted = draft.text
                 raise
-            await self.send(PromptSent(draft.text, attachments), draft)
+            await self._send(PromptSent(draft.text, attachments), draft)
 
     async def _run(self, name: str, argument: str) -> None:
         commands = {command.name: command for command in self.commands()}
         if ":" in name and name not in commands:  # Its server may be starting.
-            await self._chat.backend.servers.settle(self._chat.backend.session.ports.patience)
+            await self._backend.servers.settle(self._backend.session.ports.patience)
             commands = {command.name: command for command in self.commands()}
         if not (command := commands.get(name) or commands.get(ALIASES.get(name.lower(), name.lower()))):
             close = difflib.get_close_matches(name, commands, n=1)
@@ -93,5 +114,6 @@ class Dispatcher:
             raise TurnstileError(f"There is no command /{name}. {advice} A leading space sends it as text.")
         if argument and not command.arguments:
             raise TurnstileError(f"/{command.name} takes no argument. A leading space sends it as text.")
-        if inspect.isawaitable(work := command.run(self._chat, argument)):
+        work = command.run(argument) if command.arguments else command.run()
+        if inspect.isawaitable(work):
             await work

@@ -1,14 +1,13 @@
 """Changing the permission mode. The way to allow-all always leads through a question."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from turnstile.core.gate.policy import Mode
+from turnstile.ui.chat.backend import Backend
+from turnstile.ui.chat.screen import ChatScreen
 from turnstile.ui.widgets.dialogs import Choice, Picker
-
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
 
 MEANINGS: dict[Mode, str] = {
     "default": "trusted reads run, and all else asks",
@@ -32,29 +31,32 @@ class AllowAllQuestion(Picker[Mode]):
 
 
 class Modes:
-    def __init__(self, chat: "Chat") -> None:
-        self._chat = chat
+    """Changes the permission mode, and shows which one is on."""
+
+    def __init__(self, backend: Backend, screen: ChatScreen) -> None:
+        self._backend = backend
+        self._screen = screen
 
     @property
     def current(self) -> Mode:
-        return self._chat.backend.session.ports.policy.mode
+        return self._backend.session.ports.policy.mode
 
     async def cycle(self) -> None:
         order = list(MEANINGS)
         await self.change(order[(order.index(self.current) + 1) % len(order)])
 
     async def change(self, mode: Mode) -> None:
-        if mode == "allow-all" != self.current:
-            await self._chat.app.push_screen(AllowAllQuestion(self.current), self._set)
+        if mode == "allow-all" and self.current != "allow-all":
+            await self._screen.app.push_screen(AllowAllQuestion(self.current), self._set)
         else:
             self._set(mode)
 
     def show(self) -> None:
-        self._chat.screen.set_class(self.current == "allow-all", "-allow-all")
-        self._chat.screen.refresh_bars()
+        self._screen.set_class(self.current == "allow-all", "-allow-all")
+        self._screen.refresh_bars()
 
     def _set(self, mode: Mode | None) -> None:
         if mode:
-            self._chat.backend.session.ports.policy.mode = mode
-            self._chat.screen.activity.hint(f"{mode}: {MEANINGS[mode]}.")
+            self._backend.session.ports.policy.mode = mode
+            self._screen.activity.hint(f"{mode}: {MEANINGS[mode]}.")
             self.show()

@@ -3,30 +3,31 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.worker import Worker, WorkerError
 
 from turnstile.base.errors import TurnstileError
 from turnstile.core.events import Event, PromptSent, RunEnded
 from turnstile.core.session import Session
+from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.progress import Progress
+from turnstile.ui.chat.view import ChatView
 from turnstile.ui.prompt.draft import Draft
-
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
 
 GO_ON = "Press Enter to go on, or write a new prompt."
 
 
 class Runner:
-    def __init__(self, chat: "Chat") -> None:
-        self._chat, self._screen = chat, chat.screen
+    """Starts and interrupts the runs of the open conversation, and shows how they are getting on."""
+
+    def __init__(self, backend: Backend, view: ChatView) -> None:
+        self._backend = backend
+        self._view = view
         self._worker: Worker[None] | None = None
         self._progress: Progress | None = None
         self._queued: list[Draft] = []
         """What was typed for each prompt in the session's queue."""
-        self.offering = False
+        self._offering = False
         """Whether Enter in the empty prompt goes on with unfinished work."""
 
     @property
@@ -35,7 +36,7 @@ class Runner:
 
     @property
     def _session(self) -> Session:
-        return self._chat.backend.session
+        return self._backend.session
 
     def require_idle(self) -> None:
         if self.busy:
@@ -56,9 +57,19 @@ class Runner:
         self._start(partial(self._session.compact, focus), "Compacting")
 
     def offer_to_go_on(self, wanted: bool = True) -> None:
-        self.offering = wanted and self._session.conversation.unfinished
-        if self.offering:
-            self._screen.activity.hint(GO_ON)
+        self._offering = wanted and self._session.conversation.unfinished
+        if self._offering:
+            self._view.activity.hint(GO_ON)
+
+    def take_offer(self) -> None:
+        if self._offering:
+            self.go_on()
+
+    def interrupt(self) -> bool:
+        """Returns whether there was a run to interrupt."""
+        if self.busy:
+            self._session.interrupt()
+        return self.busy
 
     def hear(self, event: Event) -> None:
         if self._progress:
@@ -75,26 +86,28 @@ class Runner:
                 await worker.wait()
 
     def _start(self, work: Callable[[], Awaitable[RunEnded]], task: str = "") -> None:
-        self.offering, self._progress = False, Progress(self._chat.backend.servers, task)
-        self._screen.activity.hint()
-        self._screen.activity.work(self._progress)
-        self._worker = self._screen.app.run_worker(self._run(work), "run")
-        self._chat.refresh()
+        self._offering = False
+        self._progress = Progress(self._backend.servers, task)
+        self._view.activity.hint()
+        self._view.activity.work(self._progress)
+        self._worker = self._view.app.run_worker(self._run(work), "run")
+        self._view.refresh()
 
     async def _run(self, work: Callable[[], Awaitable[RunEnded]]) -> None:
-        end, queue = await work(), self._session.queue
+        end = await work()
+        queue = self._session.queue
         self._worker = None
-        self._screen.activity.work(None)
-        self._chat.refresh()
+        self._view.activity.work(None)
+        self._view.refresh()
         if queue and end.status == "answered":  # They came too late for that run, or it was a compaction.
             self.go_on()
         elif queue:
-            self._screen.prompt.give_back(*self._queued)
-            self._screen.activity.hint("What was queued is back in the prompt.")
+            self._view.prompt.give_back(*self._queued)
+            self._view.activity.hint("What was queued is back in the prompt.")
             queue.clear()
             self._queued.clear()
             self._show_queued()
         self.offer_to_go_on(end.status in ("limit", "failed", "waiting"))
 
     def _show_queued(self) -> None:
-        self._screen.activity.show_queued("run", [draft.typed for draft in self._queued])
+        self._view.activity.show_queued("run", [draft.typed for draft in self._queued])

@@ -1,7 +1,7 @@
-"""The chat's layout and its keys. All here is in the first frame; `body` is filled when the Chat arrives."""
+"""The chat's layout and its keys. All here is in the first frame; `body` is filled when the backend arrives."""
 
 import time
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from textual import events
 from textual.app import ComposeResult
@@ -19,12 +19,41 @@ from turnstile.ui.prompt.menu import Menu
 
 if TYPE_CHECKING:
     from turnstile.ui.approval.card import ApprovalCard
-    from turnstile.ui.chat.chat import Chat
+    from turnstile.ui.transcript.widget import Transcript
 
 TWICE_SECONDS = 2.0
 
 
+class Run(Protocol):
+    """What Esc and Enter do to the work in hand."""
+
+    def interrupt(self) -> bool: ...
+
+    def take_offer(self) -> None: ...
+
+
+class Controls(Protocol):
+    """What the screen's keys act on."""
+
+    transcript: "Transcript"
+
+    @property
+    def runner(self) -> Run: ...
+
+    def run_command(self, name: str) -> None: ...
+
+    async def open_palette(self) -> None: ...
+
+    def open_find(self) -> None: ...
+
+    async def cycle_mode(self) -> None: ...
+
+    def calls_wait(self, waiting: int) -> None: ...
+
+
 class ChatScreen(Screen[None]):
+    """Lays the chat out and routes its keys. Until it has `controls`, it keeps them for later."""
+
     AUTO_FOCUS = None
     DEFAULT_CSS = """
     ChatScreen {
@@ -53,12 +82,15 @@ class ChatScreen(Screen[None]):
 
     def __init__(self, settings: Settings, demo: bool) -> None:
         super().__init__()
-        self.top_bar, self.status_line = TopBar(settings, demo), StatusLine(settings)
-        self.body, self.activity, self.prompt = Vertical(id="body"), Activity(), Prompt(Menu())
+        self.top_bar = TopBar(settings, demo)
+        self.body = Vertical(id="body")
+        self.activity = Activity()
+        self.prompt = Prompt(Menu())
+        self.status_line = StatusLine(settings)
         self.inbox = Inbox(self.activity)
-        self.chat: Chat | None = None
+        self.controls: Controls | None = None
         self.early_actions: list[str] = []
-        """Those of keys that were pressed before there was a chat."""
+        """Those of keys that were pressed before there were controls."""
         self._quit_by = 0.0
 
     def compose(self) -> ComposeResult:
@@ -80,8 +112,8 @@ class ChatScreen(Screen[None]):
         if message.draft.text.strip():
             self.activity.hint()
             self.inbox.put(message.draft)
-        elif self.chat and self.chat.runner.offering:
-            self.chat.runner.go_on()
+        elif self.controls:
+            self.controls.runner.take_offer()
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
         if message.option_list is self.prompt.menu:
@@ -89,8 +121,8 @@ class ChatScreen(Screen[None]):
             self.focus_prompt()
 
     def on_approval_card_changed(self, message: "ApprovalCard.Changed") -> None:
-        if self.chat:
-            self.chat.calls_wait(message.waiting)
+        if self.controls:
+            self.controls.calls_wait(message.waiting)
 
     def on_key(self, event: events.Key) -> None:
         """Text that the focused widget has no use for belongs in the prompt."""
@@ -106,7 +138,7 @@ class ChatScreen(Screen[None]):
 
     def action_escape(self) -> None:
         self.activity.hint()
-        if self.chat and self.focused is self.chat.transcript:
+        if self.controls and self.focused is self.controls.transcript:
             self.focus_prompt()
         else:
             self._interrupt()
@@ -128,39 +160,37 @@ class ChatScreen(Screen[None]):
             self.activity.hint("Press Ctrl+C again to quit.")
 
     def action_command(self, name: str) -> None:
-        if chat := self._chat_for(f"command({name!r})"):
-            chat.dispatcher.press(name)
+        if controls := self._controls_for(f"command({name!r})"):
+            controls.run_command(name)
 
     async def action_palette(self) -> None:
-        if chat := self._chat_for("palette"):
-            await chat.dispatcher.open_palette()
+        if controls := self._controls_for("palette"):
+            await controls.open_palette()
 
     def action_find(self) -> None:
-        if chat := self._chat_for("find"):
-            chat.find_bar.open()
+        if controls := self._controls_for("find"):
+            controls.open_find()
 
     async def action_cycle_mode(self) -> None:
-        if chat := self._chat_for("cycle_mode"):
-            await chat.modes.cycle()
+        if controls := self._controls_for("cycle_mode"):
+            await controls.cycle_mode()
 
     def action_page_up(self) -> None:
-        if self.chat:
-            self.chat.transcript.page_up()
+        if self.controls:
+            self.controls.transcript.page_up()
 
     def action_page_down(self) -> None:
-        if self.chat:
-            self.chat.transcript.page_down()
+        if self.controls:
+            self.controls.transcript.page_down()
 
-    def _chat_for(self, action: str) -> "Chat | None":
-        if not self.chat:
+    def _controls_for(self, action: str) -> Controls | None:
+        if not self.controls:
             self.early_actions.append(action)
-        return self.chat
+        return self.controls
 
     def _interrupt(self) -> bool:
         drafts = self.inbox.take_back()
         if drafts:
             self.prompt.give_back(*drafts)
-        if self.chat and self.chat.runner.busy:
-            self.chat.backend.session.interrupt()
-            return True
-        return bool(drafts)
+        interrupted = self.controls is not None and self.controls.runner.interrupt()
+        return interrupted or bool(drafts)

@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from enum import Enum, auto
 
 from textual.content import Content
 from textual.style import Style
@@ -12,12 +12,11 @@ from turnstile.base.wire import shorten
 from turnstile.claude.demo_prompts import SUGGESTED_PROMPTS
 from turnstile.core.tools.tool import ServerInfo
 from turnstile.render.safe import one_line
+from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.bars import STATES, badge
-from turnstile.ui.chat.onboarding import WAYS
+from turnstile.ui.chat.screen import ChatScreen
 from turnstile.ui.forms.dialog import key_hints
-
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
+from turnstile.ui.prompt.box import INVITATION
 
 MOST_SERVERS = 4
 FOR_ANY_SERVER = (
@@ -25,18 +24,35 @@ FOR_ANY_SERVER = (
     "Using only tools that read, give me an overview of what you can reach.",
 )
 DEMO = "A script stands in for Claude. The calls, approvals and data are real, on a scratch database."
-
 DEMO_INVITATION = f"Press 1 to {len(SUGGESTED_PROMPTS)} for the prompts that the script knows"
+WAYS = {
+    "login": "Paste an API key",
+    "endpoint": "Name an Anthropic-compatible endpoint",
+    "demo": "Take the offline demo, with a script in Claude's place",
+}
+"""The ways on with no credentials, by their commands."""
+
+
+class Credentials(Enum):
+    """Whether there is a way to reach a model. Finding out takes the keyring and the SDK, so it comes late."""
+
+    UNCHECKED = auto()
+    MISSING = auto()
+    FOUND = auto()
 
 
 @dataclass(frozen=True)
 class Offer:
+    """A numbered thing to try."""
+
     text: str
     command: str = ""
     """Runs at once. Without one, the text goes into the prompt."""
 
 
 class Welcome(Static):
+    """Stands in the transcript's place until something has been sent."""
+
     DEFAULT_CSS = """
     Welcome {
         display: none;
@@ -47,27 +63,34 @@ class Welcome(Static):
     }
     """
 
-    def __init__(self, chat: "Chat") -> None:
+    def __init__(self, backend: Backend, screen: ChatScreen) -> None:
         super().__init__()
-        self._chat = chat
+        self.credentials = Credentials.UNCHECKED
+        self._backend = backend
+        self._chat_screen = screen
         self._offers: list[Offer] = []
+
+    @property
+    def invitation(self) -> str:
+        """What the empty prompt says."""
+        return DEMO_INVITATION if self._backend.demo else INVITATION
 
     def shortcut(self, character: str) -> str | None:
         """What a character stands for in the empty prompt; nothing, if it has done its work already."""
-        lasting = map(Offer, SUGGESTED_PROMPTS if self._chat.backend.demo else ())
+        lasting = map(Offer, SUGGESTED_PROMPTS if self._backend.demo else ())
         offers = self._offers if self.display else lasting
         numbered = {str(number): offer for number, offer in enumerate(offers, 1)}
         if not (offer := (numbered | {"?": Offer("", "help")}).get(character)):
             return None
         if offer.command:
-            self._chat.dispatcher.press(offer.command)
+            self._chat_screen.action_command(offer.command)
             return ""
         return offer.text
 
     def action_take(self, number: int) -> None:
         if text := self.shortcut(str(number)):
-            self._chat.screen.prompt.rewrite(text)
-        self._chat.screen.focus_prompt()
+            self._chat_screen.prompt.rewrite(text)
+        self._chat_screen.focus_prompt()
 
     def on_resize(self) -> None:
         self.redraw()
@@ -75,17 +98,18 @@ class Welcome(Static):
     def redraw(self) -> None:
         if not self.display:
             return
-        backend = self._chat.backend
+        backend = self._backend
         servers = [info for info in backend.servers.infos() if info.state != "off"]
-        self._offers, sections = [], [[Content.styled(DEMO, "$text-warning")]] if backend.demo else []
+        self._offers = []
+        sections = [[Content.styled(DEMO, "$text-warning")]] if backend.demo else []
         sections.append(_servers(servers))
-        if self._chat.onboarding.needed:
+        if self.credentials is Credentials.MISSING:
             ways = [Offer(text, command) for command, text in WAYS.items()]
             sections.append(self._offer("There is no API key yet", "press a number", ways))
-        elif servers and (backend.demo or self._chat.onboarding.needed is False):  # A number must keep its meaning.
+        elif servers and (backend.demo or self.credentials is Credentials.FOUND):  # A number must keep its meaning.
             texts = SUGGESTED_PROMPTS if any(info.name == "loans" for info in servers) else FOR_ANY_SERVER
             sections.append(self._offer("Try", "press a number, then Enter", [Offer(text) for text in texts]))
-        if backend.project and not backend.project.consented and self._chat.onboarding.needed is not None:
+        if backend.project and not backend.project.consented and self.credentials is not Credentials.UNCHECKED:
             review = Offer("See their commands, and decide whether they may start", "project")
             sections.append(self._offer("This folder's .mcp.json names servers", "", [review]))
         sections.append([key_hints(("@", "attach"), ("/", "commands"), ("Shift+Tab", "mode"), ("Ctrl+Q", "quit"))])

@@ -1,23 +1,23 @@
+"""What a slash command is."""
+
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from turnstile.ui.prompt.history import matches
 from turnstile.ui.prompt.menu import Suggestion
 
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
-
-Complete = Callable[["Chat", int, str], Awaitable[list[Suggestion]]]
+Complete = Callable[[int, str], Awaitable[list[Suggestion]]]
 """Gets the arguments as typed so far, and where in the prompt they start."""
 
 
 @dataclass(frozen=True)
 class Command:
+    """A line of the palette and the help, and what it runs."""
+
     name: str
     summary: str
-    run: Callable[["Chat", str], Awaitable[object] | None]
-    """Gets what was typed after the name. A TurnstileError is shown, and the draft kept."""
+    run: Callable[..., Awaitable[object] | None]
+    """Gets what was typed after the name, if it has `arguments`. A TurnstileError is shown, and the draft kept."""
     arguments: str = ""
     """For the reader. Those that may be left out stand in brackets."""
     complete: Complete | None = None
@@ -31,9 +31,9 @@ class Command:
         return any(not word.startswith("[") for word in self.arguments.split())
 
 
-def one_of(values: Callable[["Chat"], Iterable[str]]) -> Complete:
-    async def complete(chat: "Chat", start: int, typed: str) -> list[Suggestion]:
-        return suggestions(values(chat), start, typed)
+def one_of(values: Iterable[str]) -> Complete:
+    async def complete(start: int, typed: str) -> list[Suggestion]:
+        return suggestions(values, start, typed)
 
     return complete
 

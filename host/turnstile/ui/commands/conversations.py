@@ -1,89 +1,95 @@
 """Commands that start, continue and copy conversations."""
 
 import time
-from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import shorten
 from turnstile.core.events import PromptSent
 from turnstile.render.figures import dollars
 from turnstile.store.conversations import Summary
+from turnstile.ui.chat.backend import Backend
+from turnstile.ui.chat.onboarding import Onboarding
+from turnstile.ui.chat.runner import Runner
+from turnstile.ui.chat.switcher import Switcher
+from turnstile.ui.chat.view import ChatView
 from turnstile.ui.prompt import editor
 from turnstile.ui.widgets.dialogs import Choice, Picker, among
-
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
 
 MOST_LISTED, TITLE_WIDTH = 100, 50
 NOW = -1
 
 
-def clear(chat: "Chat", _: str) -> None:
-    chat.runner.require_idle()
-    left = chat.backend.session.conversation.prompts
-    chat.show(chat.backend.open())
-    if left:
-        chat.screen.activity.hint("This is a new conversation. /resume brings the last one back.")
+class ConversationCommands:
+    """Starts, continues and copies conversations."""
 
+    def __init__(
+        self, *, backend: Backend, view: ChatView, runner: Runner, switcher: Switcher, onboarding: Onboarding
+    ) -> None:
+        self._backend = backend
+        self._view = view
+        self._runner = runner
+        self._switcher = switcher
+        self._onboarding = onboarding
 
-async def compact(chat: "Chat", focus: str) -> None:
-    if not chat.backend.session.conversation.messages:
-        raise TurnstileError("There is nothing to compact yet.")
-    await chat.onboarding.require_model()
-    chat.runner.require_idle()
-    chat.runner.compact(focus)
+    def clear(self) -> None:
+        left = self._backend.session.conversation.prompts
+        self._switcher.open()
+        if left:
+            self._view.activity.hint("This is a new conversation. /resume brings the last one back.")
 
+    async def compact(self, focus: str) -> None:
+        if not self._backend.session.conversation.messages:
+            raise TurnstileError("There is nothing to compact yet.")
+        await self._onboarding.require_model()
+        self._runner.require_idle()
+        self._runner.compact(focus)
 
-def go_on(chat: "Chat", _: str) -> None:
-    chat.runner.require_idle()
-    if not chat.backend.session.conversation.unfinished:
-        raise TurnstileError("Nothing is unfinished. /resume goes on with an earlier conversation.")
-    chat.runner.go_on()
+    def go_on(self) -> None:
+        self._runner.require_idle()
+        if not self._backend.session.conversation.unfinished:
+            raise TurnstileError("Nothing is unfinished. /resume goes on with an earlier conversation.")
+        self._runner.go_on()
 
+    async def resume(self, words: str) -> None:
+        self._runner.require_idle()
+        try:
+            conversation = self._backend.store.resolve(words)
+        except UsageError:
+            await self.pick(words)
+        else:
+            self._switcher.open(conversation)
 
-async def resume(chat: "Chat", words: str) -> None:
-    chat.runner.require_idle()
-    try:
-        conversation = chat.backend.store.resolve(words)
-    except UsageError:
-        await pick(chat, words)
-    else:
-        chat.show(chat.backend.open(conversation))
+    async def pick(self, words: str = "", *, fork: bool = False) -> None:
+        def find(query: str) -> list[Choice[str]]:
+            return [
+                _choice(summary, self._backend.session.id) for summary in self._backend.store.list(query, MOST_LISTED)
+            ]
 
+        picker = Picker(f"{'Fork' if fork else 'Resume'} a conversation", find, query=words)
+        if conversation := await self._view.ask(picker):
+            self._switcher.open(conversation, fork=fork)
 
-async def pick(chat: "Chat", words: str = "", *, fork: bool = False) -> None:
-    def find(query: str) -> list[Choice[str]]:
-        return [_choice(summary, chat.backend.session.id) for summary in chat.backend.store.list(query, MOST_LISTED)]
+    async def fork(self) -> None:
+        self._runner.require_idle()
+        original = self._backend.session.id
+        events = self._backend.store.events(original)
+        prompts = [event.text for event in events if isinstance(event, PromptSent) and not event.parent]
+        if not prompts:
+            raise TurnstileError("There is nothing to fork yet.")
+        choices = [Choice(n, f"Before prompt {n + 1}", shorten(text, 2000)) for n, text in enumerate(prompts)]
+        choices = [Choice(NOW, "From here", "the whole conversation"), *reversed(choices)]
+        about = "The original stays as it is. What its calls changed is not undone."
+        if (number := await self._view.ask(Picker("Fork", among(choices), about=about))) is None:
+            return
+        self._switcher.open(original, fork=True, before_prompt=None if number == NOW else number)
+        self._view.say(f"This is a copy. The original: /resume {original}")
+        if number != NOW:
+            self._view.prompt.rewrite("\n".join(filter(None, [prompts[number], self._view.prompt.text])))
 
-    picker = Picker(f"{'Fork' if fork else 'Resume'} a conversation", find, query=words)
-    if conversation := await chat.ask(picker):
-        chat.runner.require_idle()
-        chat.show(chat.backend.open(conversation, fork=fork))
-
-
-async def fork(chat: "Chat", _: str) -> None:
-    chat.runner.require_idle()
-    original = chat.backend.session.id
-    events = chat.backend.store.events(original)
-    prompts = [event.text for event in events if isinstance(event, PromptSent) and not event.parent]
-    if not prompts:
-        raise TurnstileError("There is nothing to fork yet.")
-    choices = [Choice(n, f"Before prompt {n + 1}", shorten(text, 2000)) for n, text in enumerate(prompts)]
-    choices = [Choice(NOW, "From here", "the whole conversation"), *reversed(choices)]
-    about = "The original stays as it is. What its calls changed is not undone."
-    if (number := await chat.ask(Picker("Fork", among(choices), about=about))) is None:
-        return
-    chat.runner.require_idle()
-    chat.show(chat.backend.open(original, fork=True, before_prompt=None if number == NOW else number))
-    chat.say(f"This is a copy. The original: /resume {original}")
-    if number != NOW:
-        chat.screen.prompt.rewrite("\n".join(filter(None, [prompts[number], chat.screen.prompt.text])))
-
-
-async def write_in_editor(chat: "Chat", _: str) -> None:
-    prompt = chat.screen.prompt
-    prompt.rewrite(await editor.edit(chat.app, prompt.pastes.unfold(prompt.text)))
-    chat.screen.focus_prompt()
+    async def write_in_editor(self) -> None:
+        prompt = self._view.prompt
+        prompt.rewrite(await editor.edit(self._view.app, prompt.pastes.unfold(prompt.text)))
+        prompt.focus(scroll_visible=False)
 
 
 def _choice(summary: Summary, current: str) -> Choice[str]:

@@ -1,34 +1,35 @@
 """A server's prompts as commands: /SERVER:PROMPT VALUE... or NAME=VALUE..."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json
 from turnstile.core.events import PromptSent
-from turnstile.core.ports import Servers
+from turnstile.mcp_client.pool import ServerPool
 from turnstile.ui.commands.command import Command
 from turnstile.ui.prompt.draft import Draft
 from turnstile.ui.prompt.menu import Suggestion
 
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
-
 WORD = re.compile(r'(?:(?P<name>[\w.-]+)=)?(?:"(?P<quoted>[^"]*)"?|(?P<bare>\S*))')
+Send = Callable[[PromptSent, Draft], Awaitable[None]]
 
 
-def commands(servers: Servers) -> Iterator[Command]:
+def commands(servers: ServerPool, send: Send) -> Iterator[Command]:
     for info in servers.infos():
         for listed in info.prompts:
             prompt = ServerPrompt(info.name, listed)
             summary = str(listed.get("description") or listed.get("title") or f"A prompt of {info.name}")
-            yield Command(prompt.command, summary, prompt.run, prompt.usage, prompt.complete)
+            run = partial(prompt.run, servers, send)
+            yield Command(prompt.command, summary, run, prompt.usage, partial(prompt.complete, servers))
 
 
 @dataclass(frozen=True)
 class ServerPrompt:
+    """A prompt that a server lists, and how its arguments are typed."""
+
     server: str
     listed: Json
 
@@ -63,17 +64,17 @@ class ServerPrompt:
                 given[last] = (start, typed[start : word.end()])
         return given
 
-    async def run(self, chat: "Chat", typed: str) -> None:
+    async def run(self, servers: ServerPool, send: Send, typed: str = "") -> None:
         values = {name: value for name, (_, value) in self.read(typed).items()}
         for name, argument in self.arguments.items():
             if argument.get("required") and not values.get(name):
                 about = f" ({argument['description']})" if argument.get("description") else ""
                 raise TurnstileError(f"/{self.command} needs {name}{about}.")
-        blocks = await chat.backend.servers.get_prompt(self.server, str(self.listed.get("name")), values)
+        blocks = await servers.get_prompt(self.server, str(self.listed.get("name")), values)
         text = f"/{self.command} {typed}".strip()
-        await chat.dispatcher.send(PromptSent(text, blocks), Draft(text, text))
+        await send(PromptSent(text, blocks), Draft(text, text))
 
-    async def complete(self, chat: "Chat", start: int, typed: str) -> list[Suggestion]:
+    async def complete(self, servers: ServerPool, start: int, typed: str) -> list[Suggestion]:
         given = self.read(typed)
         if given and not typed.endswith(" "):
             name, (place, value) = given.popitem()
@@ -83,7 +84,7 @@ class ServerPrompt:
             return []
         reference = {"type": "ref/prompt", "name": self.listed.get("name")}
         context = {name: value for name, (_, value) in given.items()}
-        values = await chat.backend.servers.complete(self.server, reference, name, value, context)
+        values = await servers.complete(self.server, reference, name, value, context)
         return [
             Suggestion(start + place, f'"{each}" ' if " " in each else f"{each} ", each, name)
             for each in sorted(values, key=lambda each: each != value)

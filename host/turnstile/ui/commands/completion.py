@@ -5,34 +5,32 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.core.tools.tool import ServerInfo
+from turnstile.mcp_client.pool import ServerPool
+from turnstile.ui.commands.command import Command
 from turnstile.ui.prompt import mentions
 from turnstile.ui.prompt.menu import MOST_SHOWN, Suggestion
-
-if TYPE_CHECKING:
-    from turnstile.ui.chat.chat import Chat
 
 LONGEST = 1000
 OPEN_MENTION = re.compile(rf'{mentions.START}(?:"([^"\n]*)|([^\s"]*))\Z')
 VARIABLE = re.compile(r"\{[+#]?(\w+)\*?\}")
 
 
-async def suggest(chat: "Chat", text: str) -> Sequence[Suggestion]:
+async def suggest(commands: Callable[[], list[Command]], servers: ServerPool, text: str) -> Sequence[Suggestion]:
     """`text` is what stands before the cursor."""
     if typed := re.fullmatch(r"/(\S*)(?: +(.*))?", text[: LONGEST + 1]):
-        return await _command(chat, typed) if len(text) <= LONGEST else ()
+        return await _command(commands(), typed) if len(text) <= LONGEST else ()
     if mention := OPEN_MENTION.search(text, max(0, len(text) - LONGEST)):
         start, name = mention.start(), mention[1] or mention[2] or ""
-        return [*await _resources(chat, start, name), *await background.in_thread(partial(_files, start, name))]
+        return [*await _resources(servers, start, name), *await background.in_thread(partial(_files, start, name))]
     return ()
 
 
-async def _command(chat: "Chat", typed: re.Match[str]) -> list[Suggestion]:
-    name, commands = typed[1].lower(), chat.dispatcher.commands()
+async def _command(commands: list[Command], typed: re.Match[str]) -> list[Suggestion]:
+    name = typed[1].lower()
     if typed[2] is None:
         fitting = [each for each in commands if any(map(_starting(name), [each.name, each.name.partition(":")[2]]))]
         return [
@@ -43,19 +41,20 @@ async def _command(chat: "Chat", typed: re.Match[str]) -> list[Suggestion]:
         ]
     command = next((each for each in commands if each.name.lower() == name), None)
     try:
-        return await command.complete(chat, typed.start(2), typed[2]) if command and command.complete else []
+        return await command.complete(typed.start(2), typed[2]) if command and command.complete else []
     except TurnstileError:
         return []
 
 
-async def _resources(chat: "Chat", start: int, name: str) -> list[Suggestion]:
-    servers, found = chat.backend.servers.infos(), list[Suggestion]()
+async def _resources(servers: ServerPool, start: int, name: str) -> list[Suggestion]:
+    infos = servers.infos()
+    found: list[Suggestion] = []
 
     def offer(info: ServerInfo, uri: str, label: str, about: object, end: str = " ") -> None:
-        address = uri if mentions.holders(uri, servers) == [info.name] else f"{info.name}:{uri}"
+        address = uri if mentions.holders(uri, infos) == [info.name] else f"{info.name}:{uri}"
         found.append(Suggestion(start, _mention(address, end), label, f"{info.name} · {about or 'resource'}"))
 
-    for info in servers:
+    for info in infos:
         wanted = name.removeprefix(f"{info.name}:") if not name.startswith(f"{info.name}://") else name
         for resource in info.resources:
             uri = str(resource.get("uri"))
@@ -65,14 +64,14 @@ async def _resources(chat: "Chat", start: int, name: str) -> list[Suggestion]:
             pattern, about = str(template.get("uriTemplate")), template.get("description") or template.get("name")
             head = pattern.partition("{")[0]
             if head and wanted.startswith(head):
-                for uri, whole in await _filled(chat, info.name, pattern, wanted):
+                for uri, whole in await _filled(servers, info.name, pattern, wanted):
                     offer(info, uri, uri, about, " " * whole)
             elif len(found) < MOST_SHOWN and _like(wanted, head, str(template.get("name")), info.name):
                 offer(info, head, pattern, about, "")
     return sorted(found, key=lambda each: each.text.strip() != f"@{name}")
 
 
-async def _filled(chat: "Chat", server: str, template: str, typed: str) -> list[tuple[str, bool]]:
+async def _filled(servers: ServerPool, server: str, template: str, typed: str) -> list[tuple[str, bool]]:
     """The server's values for the variable that is being typed, each as an address and whether that is whole."""
     head, *rest = VARIABLE.split(template)
     value, context = typed.removeprefix(head), dict[str, str]()
@@ -81,7 +80,7 @@ async def _filled(chat: "Chat", server: str, template: str, typed: str) -> list[
             context[variable], _, value = value.partition(after)
             continue
         reference = {"type": "ref/resource", "uri": template}
-        values = await chat.backend.servers.complete(server, reference, variable, value, context)
+        values = await servers.complete(server, reference, variable, value, context)
         before, tail = typed[: len(typed) - len(value)], after.partition("{")[0]
         return [(before + each + tail, place == len(rest) // 2) for each in values[:MOST_SHOWN]]
     return []
