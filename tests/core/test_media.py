@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 from PIL import ExifTags, Image
+from pypdf import PdfWriter
 
 from tests.fakes import contract
 from turnstile.base.media import media_block
@@ -29,12 +30,26 @@ def claiming(width, height):
     return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
-def pdf(body):
-    return b"%PDF-1.5\n" + body + b"\n%%EOF"
+def saved(writer):
+    writer.write(data := io.BytesIO())
+    return data.getvalue()
 
 
-def packed(objects):
-    return pdf(b"<< /Type /ObjStm >>\nstream\n" + zlib.compress(objects) + b"\nendstream")
+def pdf(pages=1, password=None):
+    writer = PdfWriter()
+    for _ in range(pages):
+        writer.add_blank_page(100, 100)
+    if password is not None:
+        writer.encrypt(password, "owner")
+    return saved(writer)
+
+
+def turned(data):
+    """Saved incrementally: the file holds each page twice."""
+    writer = PdfWriter(io.BytesIO(data), incremental=True)
+    for page in writer.pages:
+        page.rotate(90)
+    return saved(writer)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
@@ -83,7 +98,7 @@ def test_a_photo_is_turned_upright_and_an_animation_gives_its_first_frame():
     assert (still.format, still.convert("RGB").getpixel((0, 0))) == ("PNG", (200, 0, 0))
 
 
-@pytest.mark.parametrize("data", [picture("PDF"), b"\xef\xbb\xbf\n" + picture("PDF"), packed(b"<< /Type/Page >>")])
+@pytest.mark.parametrize("data", [picture("PDF"), b"\xef\xbb\xbf\n" + picture("PDF"), turned(pdf(61))], ids=range(3))
 def test_a_pdf_is_sent_as_a_document(data):
     block = media_block(data, "It")
     assert block["source"]["media_type"] == "application/pdf" and list(contract.block_faults(block)) == []
@@ -97,9 +112,11 @@ REFUSED = {
     "more than 100,000,000 pixels": claiming(11_000, 11_000),
     "100,000,000 pixels": claiming(2**30, 2**30),
     "damaged or incomplete": picture("PDF")[:-100],
-    "encrypted": pdf(b"/Type /Page /Encrypt 5 0 R"),
-    "more than 100 pages": packed(b"<< /Type /Page >>" * 101),
-    "larger than 10 MB": pdf(b"/Type /Page" + b" " * 10_000_000),
+    "encrypted": pdf(password="secret"),
+    "is encrypted": pdf(password=""),
+    "no pages": pdf(0),
+    "more than 100 pages": pdf(101),
+    "larger than 10 MB": pdf() + b" " * 10_000_000,
 }
 
 

@@ -5,8 +5,6 @@ import io
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from turnstile.base.wire import Json, shorten, text_block
@@ -19,26 +17,35 @@ LARGEST_UNCHANGED = 1_000_000
 MOST_PIXELS = 100_000_000
 LARGEST_PDF = 10_000_000
 MOST_PAGES = 100
-LARGEST_UNPACKED = 30_000_000
+PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1024}(?=%PDF-)")
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 API_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 # Pillow has these drawn by another program, or by the operating system.
 NEVER_OPENED = ("EPS", "WMF", "IPTC")
 
 
-class _Unusable(Exception):
+class Unusable(Exception):
     """The message completes "left out: ..."."""
+
+
+class NotMedia(Unusable):
+    """The bytes are of some other kind."""
 
 
 def media_block(data: bytes, label: str) -> Json:
     """An image or a document, or else a text block that says why it was left out."""
     try:
-        if not data:
-            raise _Unusable("it is empty")
-        header = re.match(rb"(?:\xef\xbb\xbf)?\s*(?=%PDF-)", data[:1024])
-        kind, (media_type, data) = ("document", _pdf(data[header.end() :])) if header else ("image", _image(data))
-    except _Unusable as reason:
+        return usable_block(data)
+    except Unusable as reason:
         return left_out(f"{label} ({len(data):,} bytes)", str(reason))
+
+
+def usable_block(data: bytes) -> Json:
+    """An image or a document. Raises Unusable."""
+    if not data:
+        raise Unusable("it is empty")
+    header = PDF_START.match(data)
+    kind, (media_type, data) = ("document", _pdf(data[header.end() :])) if header else ("image", _image(data))
     source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
     return {"type": kind, "source": source}
 
@@ -73,11 +80,11 @@ def _image(data: bytes) -> tuple[str, bytes]:
             ImageOps.exif_transpose(image, in_place=True)
             return _encoded(_shrunk(image), photo=image.format in ("JPEG", "MPO"))
     except Image.DecompressionBombError:
-        raise _Unusable(f"the image has more than {MOST_PIXELS:,} pixels") from None
+        raise Unusable(f"the image has more than {MOST_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
-        raise _Unusable("it is neither a PDF nor an image in a format that can be read") from None
+        raise NotMedia("it is neither a PDF nor an image in a format that can be read") from None
     except Exception:  # Pillow's decoders raise many kinds of error on bad data.
-        raise _Unusable("the image is damaged") from None
+        raise Unusable("the image is damaged") from None
 
 
 def _without_damaged_extras(png: bytes) -> bytes:
@@ -117,24 +124,17 @@ def _encoded(image: "Image", *, photo: bool) -> tuple[str, bytes]:
 
 
 def _pdf(data: bytes) -> tuple[str, bytes]:
+    from pypdf import PdfReader
+
     if len(data) > LARGEST_PDF:
-        raise _Unusable(f"the PDF is larger than {LARGEST_PDF // 1_000_000} MB")
-    if re.search(rb"/Encrypt\s*(?:\d+\s+\d+\s+R|<<)", data):
-        raise _Unusable("the PDF is encrypted")
-    pages = sum(len(re.findall(rb"/Type\s*/Page\b", part)) for part in (data, *_object_streams(data)))
-    if not pages or b"%%EOF" not in data[-4096:]:
-        raise _Unusable("the PDF is damaged or incomplete")
+        raise Unusable(f"the PDF is larger than {LARGEST_PDF // 1_000_000} MB")
+    try:
+        reader = PdfReader(io.BytesIO(data))
+        pages = 0 if reader.is_encrypted else len(reader.pages)
+    except Exception:  # pypdf raises many kinds of error on bad data.
+        raise Unusable("the PDF is damaged or incomplete") from None
+    if not pages:
+        raise Unusable("the PDF is encrypted" if reader.is_encrypted else "the PDF has no pages")
     if pages > MOST_PAGES:
-        raise _Unusable(f"the PDF has more than {MOST_PAGES} pages")
+        raise Unusable(f"the PDF has more than {MOST_PAGES} pages")
     return "application/pdf", data
-
-
-def _object_streams(data: bytes) -> Iterator[bytes]:
-    """Since PDF 1.5, the pages' objects may be packed into compressed streams."""
-    room = LARGEST_UNPACKED
-    for part in data.split(b"endstream"):
-        if (name := part.find(b"/ObjStm")) >= 0 and room > 0:
-            with suppress(zlib.error):
-                packed = part[name:].partition(b"stream")[2].lstrip(b"\r\n")
-                room -= len(unpacked := zlib.decompressobj().decompress(packed, room))
-                yield unpacked

@@ -9,8 +9,6 @@ from turnstile.mcp_client.pool import ServerPool
 from turnstile.ui.prompt.draft import Draft
 from turnstile.ui.prompt.mentions import LARGEST_TEXT, Doubt, attachments
 
-PDF = b"%PDF-1.4\n1 0 obj << /Type /Page >> endobj\n%%EOF\n"
-
 
 async def attached(text, **options):
     return await attachments(Draft(text, text), ServerPool(None), **options)
@@ -34,7 +32,7 @@ async def test_other_uses_of_the_sign_are_no_mentions(text):
 
 async def test_images_and_pdfs_are_attached_as_such():
     Image.new("RGB", (4, 4)).save("my chart.png")
-    Path("a.pdf").write_bytes(PDF)
+    Image.new("RGB", (4, 4)).save("a.pdf")
     blocks = await attached('@"my chart.png" @a.pdf')
     assert [block["type"] for block in blocks] == ["text", "image", "text", "document"]
 
