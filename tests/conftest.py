@@ -50,23 +50,22 @@ def person():
 @pytest.fixture
 async def start(api, person):
     """Starts the whole host, less its interface, with the given flags. Starting another closes the one before."""
+    from turnstile.cli.chat import start_backend
     from turnstile.cli.parser import parse
-    from turnstile.cli.wiring import Host
 
-    hosts = []
+    backends = []
 
     async def start(*argv):
-        if hosts:
-            await hosts.pop().close()
+        if backends:
+            await backends.pop().host.close()
         parse(argv, args := Namespace())
-        hosts.append(host := Host(args, person.approve, person.elicit, person.listen))
-        host.open_requested()
-        host.start()
-        return host
+        backend, _ = await start_backend(args, approve=person.approve, elicit=person.elicit, listen=person.listen)
+        backends.append(backend)
+        return backend
 
     yield start
-    for host in hosts:
-        await host.close()
+    for backend in backends:
+        await backend.host.close()
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ def blocks(language, holding=""):
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_a_config_example_loads(block, tmp_path):
     (file := tmp_path / "example.toml").write_text(block)
-    assert not load_settings(config=file).broken_servers
+    assert not load_settings(file).broken_servers
 
 
 @pytest.mark.parametrize("block", blocks("sh", holding=r"\bturnstile\s"))

@@ -83,6 +83,6 @@ def test_the_commands_load_nothing_heavy(saved):
 import sys
 from turnstile.cli.main import run
 statuses = [run(["sessions", action, "{saved[0]}"]) for action in ("list", "show", "export", "delete")]
-print(statuses, {{"anthropic", "mcp", "textual", "rich", "keyring", "turnstile.cli.wiring"}} & set(sys.modules))
+print(statuses, {{"anthropic", "mcp", "textual", "rich", "keyring", "turnstile.app.host"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[0, 0, 0, 0] set()\n")

@@ -29,7 +29,8 @@ def extra(text):
 def test_layers_merge_key_by_key_and_rules_add_up(config):
     config.write_text('[limits]\nturns = 7\nusd = 1\n[[rules]]\ntool = "a.*"\naction = "deny"')
     path = extra('[limits]\nusd = 2\ntokens = 1e6\n[[rules]]\ntool = "b.*"\naction = "ask"')
-    settings = load_settings(path, [], {"--x": (("limits", "tokens"), 0)}, [Rule("c.*", "allow", source="--allow")])
+    flags, rules = {"--x": (("limits", "tokens"), 0)}, [Rule("c.*", "allow", source="--allow")]
+    settings = load_settings(path, flags=flags, rules=rules)
     assert (settings.limits.turns, settings.limits.usd, settings.limits.tokens) == (7, 2.0, 0)
     assert settings.limits.repeats == defaults().values["limits"]["repeats"]
     assert [(r.tool, r.source) for r in settings.rules] == [

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 from turnstile.audit import log
+from turnstile.cli.log import start_log
 from turnstile.config.settings import Privacy
 from turnstile.privacy.secrets import remember
 
@@ -14,7 +15,7 @@ def test_entries_are_masked_and_stay_text(home, monkeypatch):
     # Without pytest's own handler: xdist cannot send a report that holds half a surrogate pair.
     monkeypatch.setattr(logging.root, "handlers", [])
     remember("correct-horse-battery")
-    log.start_log(PRIVACY)
+    start_log(PRIVACY)
     logger.error("For %s\x1b[2J\nforged \ud800", "ada@x.example", exc_info=ValueError("correct-horse-battery"))
     first, *rest = log.log_path().read_text().splitlines()
     assert first.endswith("ERROR some.library: For [email]\\u001b[2J")
@@ -24,7 +25,7 @@ def test_entries_are_masked_and_stay_text(home, monkeypatch):
 
 def test_the_log_is_bounded(home, monkeypatch):
     monkeypatch.setattr(log, "FILE_BYTES", 30_000)
-    log.start_log(PRIVACY)
+    start_log(PRIVACY)
     for _ in range(9):
         logger.warning("long " * 10_000)
     files = list(home.path.glob("turnstile.log*"))
@@ -33,9 +34,9 @@ def test_the_log_is_bounded(home, monkeypatch):
 
 
 def test_starting_again_moves_the_log(home, tmp_path, monkeypatch):
-    log.start_log(PRIVACY)
+    start_log(PRIVACY)
     monkeypatch.setenv("TURNSTILE_HOME", str(tmp_path))
-    log.start_log(PRIVACY)
+    start_log(PRIVACY)
     logger.warning("Once")
     assert (tmp_path / "turnstile.log").read_text().count("Once") == 1
     assert not (home.path / "turnstile.log").exists()
@@ -45,7 +46,8 @@ def test_nothing_reaches_the_terminal_even_if_the_log_cannot_be_written(home):
     script = """
 import logging, threading, warnings
 from turnstile.config.settings import Privacy
-from turnstile.audit.log import log_path, start_log
+from turnstile.audit.log import log_path
+from turnstile.cli.log import start_log
 start_log(Privacy(True, (), ()))
 logging.basicConfig()
 warnings.warn("an old call")

@@ -29,7 +29,7 @@ class User:
 
     @property
     def host(self):
-        return self.launch.host
+        return self.launch.backend
 
     @property
     def chat(self):

@@ -54,6 +54,10 @@ def settings(settings: Settings, database: str) -> Settings:
     )
 
 
+def is_in(settings: Settings) -> bool:
+    return "demo" in settings.launch
+
+
 def api() -> "Api":
     import httpx2
 

@@ -2,8 +2,6 @@
 
 import logging
 import os
-import sys
-import threading
 from pathlib import Path
 
 from turnstile.base.wire import shorten
@@ -16,21 +14,6 @@ ENTRY_LENGTH = 20_000
 
 def log_path() -> Path:
     return state_dir() / "turnstile.log"
-
-
-def start_log(privacy: Privacy) -> None:
-    root = logging.getLogger()
-    for handler in [handler for handler in root.handlers if isinstance(handler, LogFile)]:
-        root.removeHandler(handler)
-    # With a handler in place, a library's `basicConfig` adds none for the terminal.
-    root.addHandler(LogFile(log_path(), privacy))
-    logging.getLogger("host").setLevel(logging.INFO)
-    logging.captureWarnings(True)
-    threading.excepthook = sys.unraisablehook = _log_stray_error
-
-
-def _log_stray_error(stray: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
-    logging.getLogger(__name__).error("An error in a thread or a finalizer", exc_info=stray.exc_value)
 
 
 class LogFile(logging.Handler):

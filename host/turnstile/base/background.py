@@ -1,12 +1,11 @@
 """Slow, blocking work, kept off the event loop."""
 
 import asyncio
-import gc
 import importlib
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,6 +13,9 @@ T = TypeVar("T")
 # One at a time: two threads in one circular import can each see the other's half-built module.
 _importer = ThreadPoolExecutor(1)
 _loaded: set[str] = set()
+
+while_importing: Callable[[], AbstractContextManager[None]] = nullcontext
+"""Whoever owns the process may tune the interpreter for the time of a heavy import."""
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -38,14 +40,7 @@ async def load(*modules: str) -> None:
 
 
 def _import(modules: tuple[str, ...]) -> None:
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(0.0005)  # The event loop waits this long for the GIL after each system call.
-    gc.disable()
-    try:
+    with while_importing():
         for module in modules:
             importlib.import_module(module)
-        _loaded.update(modules)
-    finally:
-        gc.freeze()  # Modules are never garbage, and scanning them would stall every full collection.
-        gc.enable()
-        sys.setswitchinterval(interval)
+    _loaded.update(modules)

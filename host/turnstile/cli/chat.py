@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING
 
 from turnstile.base import background
 from turnstile.base.errors import UsageError
-from turnstile.cli.flags import resume_command, settings_for
+from turnstile.cli.flags import check_resuming, flags_to_start, resume_command, settings_for
 from turnstile.cli.terminal import in_terminal, outlast_hang_up
 from turnstile.render.figures import dollars
 
 if TYPE_CHECKING:
-    from turnstile.cli.wiring import Host
+    from turnstile.app.chat_backend import ChatBackend
     from turnstile.core.events import Emit, Event
     from turnstile.core.ports import Approve, Elicit
     from turnstile.ui.chat.app import ChatApp
-
-PATIENCE_SECONDS = 5
 
 
 async def chat(args: Namespace) -> int:
@@ -35,12 +33,13 @@ async def chat(args: Namespace) -> int:
 
 
 class Launch:
-    """The app, and the host that joins it after the first frame."""
+    """The app, and the backend that joins it after the first frame."""
 
     def __init__(self, args: Namespace) -> None:
-        self._args, self._settings = args, settings_for(args)
+        self._args = args
+        self._settings = settings_for(args)
         self._picking = args.resume == "" and not args.latest
-        self.host: Host | None = None
+        self.backend: ChatBackend | None = None
 
     def app(self) -> "ChatApp":
         # Textual reads these when it is imported. A key waits for the next frame, and an idle screen draws none.
@@ -76,30 +75,42 @@ class Launch:
         return app.return_code or 0
 
     async def close(self) -> None:
-        if not (host := self.host):
+        if not (backend := self.backend):
             return
-        session = getattr(host, "session", None)  # There is none if opening it failed.
-        if session and session.conversation.prompts:
+        conversation = backend.session.conversation
+        if conversation.prompts:
             from turnstile.cli.report import tell
 
-            cost = "none, it was scripted" if host.demo else dollars(session.conversation.spend.cost)
-            waiting = " A call still waits for you." if session.conversation.waiting_calls else ""
+            cost = "none, it was scripted" if backend.demo else dollars(conversation.spend.cost)
+            waiting = " A call still waits for you." if conversation.waiting_calls else ""
             with suppress(OSError):  # After a hang-up there is no terminal.
-                tell(f"Cost: {cost}.{waiting} To go on: {resume_command(self._args, session.id)}")
-        # A signal at this point must not leave servers behind.
-        closing = asyncio.create_task(host.close())
-        try:
-            await asyncio.shield(closing)
-        finally:
-            await closing
+                tell(f"Cost: {cost}.{waiting} To go on: {resume_command(backend.flags, backend.session.id)}")
+        await backend.host.close()
 
-    async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[Host, list[Event]]":
+    async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[ChatBackend, list[Event]]":
         # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.
         asyncio.get_running_loop().set_task_factory(None)
-        await background.load("turnstile.cli.wiring")
-        from turnstile.cli.wiring import Host
+        await background.load("turnstile.app.chat_backend", "turnstile.cli.log")
+        from turnstile.cli.log import start_log
 
-        self.host = host = Host(self._args, approve, elicit, listen, patience=PATIENCE_SECONDS)
-        history = host.open() if self._picking else host.open_requested()
-        host.start()
-        return host, history
+        start_log(self._settings.privacy)
+        self.backend, history = await start_backend(self._args, approve=approve, elicit=elicit, listen=listen)
+        return self.backend, history
+
+
+async def start_backend(
+    args: Namespace, *, approve: "Approve", elicit: "Elicit", listen: "Emit"
+) -> "tuple[ChatBackend, list[Event]]":
+    """Opens what --continue, --resume and --fork-session ask for, and starts the servers."""
+    from turnstile.app.chat_backend import ChatBackend
+
+    check_resuming(args)
+    backend = ChatBackend(flags_to_start(args), approve=approve, elicit=elicit, listen=listen)
+    try:
+        conversation = args.resume or (backend.store.latest() if args.latest else None)
+        history = backend.begin(conversation, fork=args.fork_session, lift=args.lift)
+    except BaseException:
+        await backend.host.close()
+        raise
+    backend.host.start()
+    return backend, history

@@ -73,7 +73,7 @@ def shared_options() -> Parser:
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with that conversation, or pick one")
     add("--fork-session", action="store_true", help="with -c or -r: work on a copy")
     add = parser.add_argument_group("settings").add_argument
-    add("--config", type=_absolute, metavar="FILE", help="a TOML file to merge over your own")
+    add("--config", type=_absolute, metavar="FILE", action="append", help="a TOML file to merge over your own")
     add(
         "--mcp-config",
         type=_absolute,
@@ -93,6 +93,7 @@ def shared_options() -> Parser:
     add("--permission-mode", choices=get_args(Mode), help="what runs without asking")
     add("--allow", metavar="PATTERN", action="append", help="run these without asking: 'loans.add_note', 'git.*'")
     add("--deny", metavar="PATTERN", action="append", help="refuse these; both take 'PATTERN when CONDITION'")
+    add("--lift", metavar="PATTERN", action="append", default=[], help="drop a rule that a resumed conversation keeps")
     return parser
 
 

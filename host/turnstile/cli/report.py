@@ -2,9 +2,9 @@
 
 import json
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 
+from turnstile.app.flags import Flags
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json, dumps, shorten
 from turnstile.cli.flags import resume_command
@@ -51,8 +51,12 @@ def report_failure(error: TurnstileError, output_format: str) -> int:
 
 
 class Report:
-    def __init__(self, args: Namespace) -> None:
-        self._args, self._format, self._progress = args, args.output_format, sys.stderr.isatty()
+    """Prints a job's progress while it runs, and its result at the end."""
+
+    def __init__(self, flags: Flags, output_format: str) -> None:
+        self._flags = flags
+        self._format = output_format
+        self._progress = sys.stderr.isatty()
         self._open_calls: dict[str, CallProposed] = {}
         self._denied: list[CallProposed] = []
 
@@ -88,7 +92,7 @@ class Report:
         if conversation and end.status != "waiting" and (self._progress or end.status == "limit"):
             from turnstile.render.figures import dollars
 
-            tell(f"Cost: {dollars(end.cost)}. To go on: {resume_command(self._args, conversation)}")
+            tell(f"Cost: {dollars(end.cost)}. To go on: {resume_command(self._flags, conversation)}")
         return EXIT_STATUS[end.status]
 
 

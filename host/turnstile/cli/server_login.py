@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from turnstile.base.errors import TurnstileError, UsageError
+from turnstile.cli.flags import flags_of
 from turnstile.cli.report import tell
 from turnstile.cli.unattended import open_host
 from turnstile.mcp_client.pool import ServerPool
@@ -32,7 +33,7 @@ async def logout(args: Namespace) -> int:
 
 @asynccontextmanager
 async def _pool_of_one(args: Namespace, connect: bool) -> AsyncIterator[ServerPool]:
-    async with open_host(args) as host:
+    async with open_host(flags_of(args)) as host:
         if not (server := host.settings.servers.get(args.name)):
             unknown = f"There is no server '{args.name}'. See `turnstile mcp list`."
             raise UsageError(host.settings.broken_servers.get(args.name, unknown))

@@ -7,6 +7,7 @@ from argparse import Namespace
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json, parse_object, shorten, text_of, tokens
 from turnstile.claude.features import Features
+from turnstile.cli.flags import flags_to_start
 from turnstile.cli.report import print_json, tell
 from turnstile.cli.unattended import open_host
 from turnstile.core.conversation import Conversation
@@ -17,15 +18,15 @@ from turnstile.render.safe import one_line, visible
 
 
 async def show(args: Namespace) -> int:
-    async with open_host(args) as host:
-        host.open()
+    async with open_host(flags_to_start(args)) as host:
+        job = host.open()
         host.start(model=False)
         await host.servers.settle()
-        ports = host.session.ports
+        ports = job.ports
         snapshot, model = ports.catalog.snapshot(), host.settings.model
         info = Features.of(model.name, {"max_input_tokens": model.context_window}).info()
         prefix = PrefixBuilder(Conversation()).prefix(snapshot, info, host.settings)
-        for warning in host.session.warnings():
+        for warning in job.warnings():
             tell(warning)
         definitions = [tool for tool in prefix.tools if tool["name"] in prefix.routes]
         if args.json or args.output_format != "text":
@@ -36,7 +37,7 @@ async def show(args: Namespace) -> int:
             server, name, _ = prefix.routes[definition["name"]]
             tool = snapshot.tools[server, name]
             conditional = any(rule.when and rule.covers(tool) for rule in ports.policy.rules)
-            verdict = "by rule" if conditional else ports.policy.judge(tool, {}, host.session.id).action
+            verdict = "by rule" if conditional else ports.policy.judge(tool, {}, job.id).action
             size = f"{tokens([definition])}{' on demand' if definition.get('defer_loading') else ''}"
             rows.append((shorten(one_line(tool.id), 60), definition["name"], verdict, size))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -47,10 +48,10 @@ async def show(args: Namespace) -> int:
 
 async def call(args: Namespace) -> int:
     arguments = _arguments(sys.stdin.read() if args.arguments == "-" else args.arguments)
-    async with open_host(args) as host:
-        host.open()
+    async with open_host(flags_to_start(args)) as host:
+        job = host.open()
         servers = {name: server for name, server in host.settings.servers.items() if args.tool.startswith(f"{name}.")}
-        host.servers.apply(servers, host.settings.broken_servers)
+        host.servers.apply(servers, host.settings.broken_servers, folder=host.settings.folder)
         await host.servers.settle()
         for info in host.servers.infos():
             if args.tool.startswith(f"{info.name}.") and info.state != "ready":
@@ -58,7 +59,7 @@ async def call(args: Namespace) -> int:
         if not servers:
             names = ", ".join(host.settings.servers)
             raise UsageError(f"'{args.tool}' is not SERVER.TOOL for any of your servers: {names}.")
-        result = await host.session.call(_find(args.tool, host.session.ports.catalog.snapshot()), arguments)
+        result = await job.call(_find(args.tool, job.ports.catalog.snapshot()), arguments)
         done = result.outcome == "done"
         if args.output_format != "text":
             print_json({"outcome": result.outcome, "is_error": not done, "content": result.content})

@@ -1,17 +1,15 @@
 """A host with no person at it."""
 
-from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
+from turnstile.app.flags import Flags
+from turnstile.app.host import Host
+from turnstile.cli.log import start_log
 from turnstile.cli.report import tell
-from turnstile.cli.wiring import Host
-from turnstile.core.events import Emit
-from turnstile.core.ports import ApprovalRequest, Approve, Question, Response
-
-
-async def leave_waiting(_: ApprovalRequest) -> None:
-    return None
+from turnstile.config import project
+from turnstile.core.ports import Question, Response
 
 
 async def decline(question: Question) -> Response:
@@ -20,13 +18,15 @@ async def decline(question: Question) -> Response:
 
 
 @asynccontextmanager
-async def open_host(
-    args: Namespace, approve: Approve = leave_waiting, listen: Emit = lambda _: None
-) -> AsyncIterator[Host]:
-    host = Host(args, approve, decline, listen)
+async def open_host(flags: Flags) -> AsyncIterator[Host]:
+    """It is not started yet."""
+    settings = flags.settings()
+    start_log(settings.privacy)
+    found = project.find(Path(flags.cwd))
+    if found and not found.consented and str(found.path) not in flags.mcp_config:
+        tell(f"Skipped {found.path}: consent to it in the chat, or name it with --mcp-config.")
+    host = Host(settings, elicit=decline)
     try:
-        if host.project and not host.project.consented and str(host.project.path) not in (args.mcp_config or ()):
-            tell(f"Skipped {host.project.path}: consent to it in the chat, or name it with --mcp-config.")
         yield host
     finally:
         await host.close()

@@ -36,21 +36,21 @@ class Layer:
 
 
 def load_settings(
-    config: Path | None = None,
+    *configs: Path,
     mcp_configs: Sequence[Path] = (),
     flags: Mapping[str, tuple[tuple[str, str], object]] = {},
     rules: Sequence[Rule] = (),
+    folder: Path | None = None,
 ) -> Settings:
-    """The working directory's `.mcp.json`, if it has consent, comes first among `mcp_configs`."""
+    """`folder` stands in for the working directory. Its `.mcp.json`, with consent, comes first in `mcp_configs`."""
     paths = [user_config()] if user_config().exists() else []
-    if config and config.absolute() not in paths:
-        paths.append(config)
+    paths += [config for config in configs if config.absolute() != user_config()]
     layers = [defaults(), *(Layer(str(path), files.read_toml(path)) for path in paths)]
     layers += [Layer(flag, {section: {name: value}}) for flag, ((section, name), value) in flags.items()]
     for rule in rules:
         written = {"tool": rule.tool, "action": rule.action} | ({"when": rule.when} if rule.when else {})
         layers.append(Layer(rule.source, {"rules": [written]}))
-    return settings_from(layers, mcp_configs)
+    return settings_from(layers, mcp_configs, folder)
 
 
 def defaults() -> Layer:
@@ -59,16 +59,17 @@ def defaults() -> Layer:
     return Layer(str(path), files.read_toml(path))
 
 
-def settings_from(layers: Sequence[Layer], mcp_configs: Sequence[Path] = ()) -> Settings:
+def settings_from(layers: Sequence[Layer], mcp_configs: Sequence[Path] = (), folder: Path | None = None) -> Settings:
+    folder = folder or Path.cwd()
     values = reduce(_merged, (layer.values for layer in layers))
     plain = {name: value for name, value in values.items() if name not in ("rules", "servers", "server_defaults")}
     rules = tuple(rule for layer in layers for rule in _rules(layer))
     try:
         servers = _Servers(layers, _server_defaults(values.get("server_defaults", {})))
         for index, path in enumerate(mcp_configs):
-            servers.add_from_other_host(path, named=index > 0 or path != Path.cwd() / other_hosts.PROJECT_FILE)
+            servers.add_from_other_host(path, folder, named=index > 0 or path != folder / other_hosts.PROJECT_FILE)
         given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
-        settings: Settings = build(Settings, {"prices": {}} | plain, (), **given)
+        settings: Settings = build(Settings, {"prices": {}} | plain, (), folder=folder, launch={}, **given)
     except Invalid as error:
         raise UsageError(_blame(error, layers)) from None
     return settings
@@ -85,9 +86,9 @@ class _Servers:
         for layer in layers:
             self._add(layer)
 
-    def add_from_other_host(self, path: Path, *, named: bool) -> None:
+    def add_from_other_host(self, path: Path, folder: Path, *, named: bool) -> None:
         try:
-            found = other_hosts.read(path)
+            found = other_hosts.read(path, folder)
         except UsageError as error:
             if named:
                 raise

@@ -54,13 +54,15 @@ def usual_files() -> list[Path]:
     return [path for path in paths if path.is_file()]
 
 
-def read(path: Path) -> HostServers:
-    return parse(files.read_bytes(path), path)
+def read(path: Path, here: Path | None = None) -> HostServers:
+    """`here` stands in for the working directory."""
+    return parse(files.read_bytes(path), path, here)
 
 
-def parse(data: bytes, path: Path) -> HostServers:
-    servers, folder = HostServers(), _workspace(path) or Path.cwd()
-    for name, entry in _listed(files.parse_json(data, path) if data.strip() else {}, path).items():
+def parse(data: bytes, path: Path, here: Path | None = None) -> HostServers:
+    here = here or Path.cwd()
+    servers, folder = HostServers(), _workspace(path) or here
+    for name, entry in _listed(files.parse_json(data, path) if data.strip() else {}, path, here).items():
         try:
             servers.entries[name] = _translate(entry, ("servers", name), folder)
         except Invalid as error:
@@ -83,11 +85,11 @@ def _workspace(path: Path) -> Path | None:
     return folder if path.name == PROJECT_FILE else None
 
 
-def _listed(document: object, path: Path) -> Json:
+def _listed(document: object, path: Path, here: Path) -> Json:
     if not isinstance(document, dict):
         raise UsageError(f'{path} must hold an object, such as {{"mcpServers": {{...}}}}.')
     places = [("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp.servers",)]
-    places.append(("projects", Path.cwd().as_posix(), "mcpServers"))  # Claude Code's servers for this folder.
+    places.append(("projects", here.as_posix(), "mcpServers"))  # Claude Code's servers for this folder.
     found = {place: servers for place in places if (servers := _at(document, place)) is not None}
     if not found:  # The servers alone, as in a plugin's file.
         return {name: entry for name, entry in document.items() if _at(entry, ("command",)) or _at(entry, ("url",))}

@@ -1,8 +1,10 @@
 """The configuration as typed values. Defaults and meanings are in config.toml."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
+from turnstile.base.wire import Json
 from turnstile.core.gate.policy import Mode, Rule
 from turnstile.core.options import Options
 
@@ -73,3 +75,7 @@ class Settings(Options):
     servers: dict[str, ServerSettings]
     broken_servers: dict[str, str]
     """Entries that could not be read, each with the reason. They fail alone."""
+    folder: Path
+    """Where servers start, unless they have a `cwd` of their own."""
+    launch: Json
+    """The flags that these settings were made with, as each run saves them."""

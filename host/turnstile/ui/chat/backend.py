@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 class Backend(Protocol):
     """A method that fails raises TurnstileError."""
 
-    settings: "Settings"
     servers: "ServerPool"
     store: "Store"
-    session: "Session"
     project: "ProjectServers | None"
     """A `.mcp.json` in the working directory."""
+
+    @property
+    def settings(self) -> "Settings": ...
+
+    @property
+    def session(self) -> "Session": ...
 
     @property
     def demo(self) -> bool: ...

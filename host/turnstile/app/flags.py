@@ -1,0 +1,106 @@
+"""Flags, the top layer of the configuration."""
+
+import os
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+
+from turnstile.app import demo
+from turnstile.base.wire import Json
+from turnstile.config import project
+from turnstile.config.load import load_settings
+from turnstile.config.settings import Settings
+from turnstile.core.gate.policy import Action, Mode, Rule
+from turnstile.core.options import Effort
+
+SETTINGS = {
+    "model": ("model", "name"),
+    "effort": ("model", "effort"),
+    "system_prompt": ("model", "system_prompt"),
+    "max_turns": ("limits", "turns"),
+    "max_budget_usd": ("limits", "usd"),
+    "max_total_tokens": ("limits", "tokens"),
+    "timeout": ("limits", "seconds"),
+    "permission_mode": ("permissions", "mode"),
+}
+NOT_SAVED = ("system_prompt",)  # A conversation keeps the one that it began with.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    """What the command line's options of the same names add to the user's configuration.
+
+    Each run saves them, so that a job can go on as it was started, whoever answers it and from wherever.
+    """
+
+    config: list[str] = field(default_factory=list)
+    mcp_config: list[str] = field(default_factory=list)
+    model: str | None = None
+    effort: Effort | None = None
+    system_prompt: str | None = None
+    max_turns: int | None = None
+    max_budget_usd: float | None = None
+    max_total_tokens: int | None = None
+    timeout: float | None = None
+    permission_mode: Mode | None = None
+    allow: list[str] = field(default_factory=list)
+    deny: list[str] = field(default_factory=list)
+    demo: str | None = None
+    """The scratch database, if the scripted demo stands in for Claude."""
+    cwd: str = field(default_factory=os.getcwd)
+
+    def settings(self) -> Settings:
+        """Reads the configuration, with the folder's `.mcp.json` if the person has consented to it."""
+        found = project.find(Path(self.cwd))
+        settings = self.load(found.path if found and found.consented else None)
+        return demo.settings(settings, self.demo) if self.demo else settings
+
+    def load(self, project_file: Path | None = None) -> Settings:
+        given = self._given()
+        settings = load_settings(
+            *self.config_files,
+            mcp_configs=[*([project_file] if project_file else []), *(Path(self.cwd, p) for p in self.mcp_config)],
+            flags={option(name): (key, given[name]) for name, key in SETTINGS.items() if name in given},
+            rules=[*_rules(self.allow, "allow"), *_rules(self.deny, "deny")],
+            folder=Path(self.cwd),
+        )
+        return replace(settings, launch=self.to_json())
+
+    @property
+    def config_files(self) -> list[Path]:
+        return [Path(self.cwd, path) for path in self.config]
+
+    def adding(self, more: "Flags") -> "Flags":
+        """Lists add up and single values are replaced. The folder and the demo's data stay."""
+        merged = self._given()
+        for name, value in more._given().items():
+            if isinstance(value, list):
+                merged[name] = [*(item for item in merged.get(name, ()) if item not in value), *value]
+            elif name not in ("cwd", "demo"):
+                merged[name] = value
+        return Flags(**merged)
+
+    def to_json(self) -> Json:
+        return {name: value for name, value in sorted(self._given().items()) if name not in NOT_SAVED}
+
+    @staticmethod
+    def from_json(launch: Json) -> "Flags":
+        known = {flag.name: launch[flag.name] for flag in fields(Flags) if flag.name in launch}
+        if isinstance(known.get("config"), str):  # In format 1 there could be only one.
+            known["config"] = [known["config"]]
+        return Flags(**known)
+
+    def _given(self) -> Json:
+        return {name: value for name, value in vars(self).items() if value is not None and value != []}
+
+
+def option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def parse_rule(text: str, action: Action) -> Rule:
+    pattern, _, when = text.partition(" when ")
+    return Rule(pattern.strip(), action, when.strip() or None, source=option(action))
+
+
+def _rules(texts: list[str], action: Action) -> list[Rule]:
+    return [parse_rule(text, action) for text in texts]

@@ -1,0 +1,182 @@
+"""The application: joins the adapters to the core. The command line and the library both come in here."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Self
+
+from turnstile.app import demo
+from turnstile.app.endpoint import Endpoint
+from turnstile.app.flags import Flags
+from turnstile.app.job import Job
+from turnstile.app.questions import JobServers, QuestionRouter
+from turnstile.app.restrictions import Restrictions, stricter
+from turnstile.audit.telemetry import Telemetry
+from turnstile.base.clock import WorkClock
+from turnstile.base.errors import UsageError
+from turnstile.claude.definitions import convert
+from turnstile.claude.model import Claude
+from turnstile.config.paths import state_dir, user_config
+from turnstile.config.settings import Settings
+from turnstile.core.events import Emit, Event, RunStarted
+from turnstile.core.gate.policy import Mode, Policy, Rule
+from turnstile.core.ports import ApprovalRequest, Approve, Elicit, Question, Response
+from turnstile.core.session import Ports
+from turnstile.core.tools.built_in import BUILT_IN
+from turnstile.core.tools.catalog import Catalog
+from turnstile.mcp_client.pool import ServerPool
+from turnstile.store.conversations import Store
+
+
+async def leave_waiting(request: ApprovalRequest) -> None:
+    return None
+
+
+async def decline(question: Question) -> Response:
+    return Response("decline")
+
+
+def ignore(event: Event) -> None:
+    return None
+
+
+class Host:
+    """One set of servers, one connection to the model and one store, for any number of jobs at once.
+
+    `async with` starts and closes it. Nothing connects before that, or before `start`.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, elicit: Elicit = decline) -> None:
+        self.settings = settings or Flags().settings()
+        self._elicit = elicit
+        self._questions = QuestionRouter(otherwise=elicit)
+        self._telemetry = Telemetry(self.settings.privacy)
+        self.store = Store(state_dir())
+        self.servers = ServerPool(self._questions)
+        self.catalog = Catalog(self.servers, convert, BUILT_IN)
+        self.endpoint = Endpoint(lambda: self.settings)
+        self._model = Claude(self.endpoint.api, lambda: self.settings)
+        self._jobs: set[Job] = set()
+        self._started = False
+
+    async def __aenter__(self) -> Self:
+        self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def start(self, *, model: bool = True) -> None:
+        self._started = True
+        self._apply_servers()
+        if model:
+            self.endpoint.connect()
+
+    def open(
+        self,
+        conversation: str | None = None,
+        *,
+        fork: bool = False,
+        before_prompt: int | None = None,
+        approve: Approve = leave_waiting,
+        listen: Emit = ignore,
+        elicit: Elicit | None = None,
+        mode: Mode | None = None,
+        rules: Sequence[Rule] = (),
+        lift: Sequence[str] = (),
+        patience: float | None = None,
+    ) -> Job:
+        """Opens a new conversation, a saved one or a copy of one.
+
+        A saved one and its copies keep their model and their restrictions, but for the rules named in `lift` and, if
+        `mode` is given, the mode. `rules` are added to the configured ones.
+        """
+        conversation = conversation and self.store.resolve(conversation)
+        with ExitStack() as undo:
+            # The lock comes before the reading, so that nothing is missed. A fork only reads the original.
+            journal = self.store.open(conversation) if conversation and not fork else self.store.create()
+            undo.callback(journal.close)
+            history = self.store.events(conversation) if conversation else []
+            last_run = next((event for event in reversed(history) if isinstance(event, RunStarted)), None)
+            kept = self._kept_restrictions(last_run).lifted(lift)
+            if conversation and fork:
+                journal = self.store.open(self.store.fork(conversation, before_prompt))
+                undo.callback(journal.close)
+                history = self.store.events(journal.id)
+
+            def hear(event: Event) -> None:
+                self._telemetry.observe(journal.id, event)
+                listen(event)
+
+            clock = WorkClock()
+            configured = self.settings.permissions.mode
+            ports = Ports(
+                model=self._model,
+                servers=JobServers(
+                    shared=self.servers, router=self._questions, elicit=elicit or self._elicit, clock=clock
+                ),
+                catalog=self.catalog,
+                policy=Policy(mode or stricter(configured, kept.mode), self.settings.rules, self.store.grants),
+                approve=approve,
+                listen=hear,
+                clock=clock,
+                patience=patience,
+            )
+            job = Job(
+                ports=ports,
+                settings=self.settings,
+                journal=journal,
+                history=history,
+                own_rules=[*kept.rules, *rules],
+                on_close=self._jobs.discard,
+            )
+            undo.pop_all()
+        if not mode and ports.policy.mode != configured:
+            job.notices.append(f"This conversation keeps its {kept.mode} mode. --permission-mode MODE changes that.")
+        for rule in kept.rules:
+            if rule not in self.settings.rules:
+                job.notices.append(f"This conversation keeps its rule '{rule}'. --lift '{rule.tool}' drops it.")
+        if own := job.conversation.last_run:  # The cache and the thinking belong to that model.
+            flags = Flags.from_json(self.settings.launch)
+            job.switch(name=flags.model or own.model, effort=flags.effort or own.effort)
+        self._jobs.add(job)
+        return job
+
+    def reconfigure(self, settings: Settings) -> None:
+        """Open jobs follow the new settings, and servers start, stop and restart to match."""
+        if demo.is_in(settings) != demo.is_in(self.settings):
+            self.endpoint.reset()
+        self.settings = settings
+        for job in self._jobs:
+            job.reconfigure(settings)
+        if self._started:
+            self._apply_servers()
+
+    async def close(self) -> None:
+        # A cancellation at this point must not leave servers behind.
+        closing = asyncio.create_task(self._close())
+        try:
+            await asyncio.shield(closing)
+        finally:
+            await closing
+
+    async def _close(self) -> None:
+        await self.endpoint.close()
+        await self.servers.close()
+        await self._telemetry.close()
+        for job in list(self._jobs):
+            job.close()
+        self.store.close()
+
+    def _apply_servers(self) -> None:
+        self.servers.apply(self.settings.servers, self.settings.broken_servers, folder=self.settings.folder)
+
+    def _kept_restrictions(self, last_run: RunStarted | None) -> Restrictions:
+        if not last_run:
+            return Restrictions()
+        if demo.is_in(self.settings) and "demo" not in last_run.launch:
+            raise UsageError("That conversation was held with a real model, so the demo cannot go on with it.")
+        if "demo" in last_run.launch and not demo.is_in(self.settings):
+            raise UsageError("That conversation is the demo's, so only the demo can go on with it.")
+        files = [user_config(), *Flags.from_json(self.settings.launch).config_files]
+        return Restrictions.from_launch(last_run.launch).not_from([str(path) for path in files])
