@@ -46,21 +46,28 @@ async def test_a_subagent_cannot_write_delegate_or_pass_a_deny_rule(api, start, 
     assert home.calls() == [] and len(person.saw(CallStarted)) == 1
 
 
-async def test_a_subagents_call_asks_like_any_other_but_cannot_wait_for_a_later_run(api, start, home, person):
+async def test_a_subagents_call_waits_for_a_later_run_like_any_other(api, start, home, person):
     home.add_server(tools=[LOOKUP, tool("fetch", annotations={"readOnlyHint": True})])
-    with_subagents(api, lambda _: call("bank__fetch"))
+    seen = with_subagents(api, lambda _: call("bank__fetch"))
     person.answers = [None]
     api.will([call("delegate", task="Fetch")], "Done")
-    assert (await ask(await start())).text == "Done"
-    assert person.asked[0].delegated and home.calls() == []
-    assert "make such calls yourself" in api.results()[0]["text"]
+    assert (await ask(host := await start())).status == "waiting"
+    assert [call.proposal.tool for call in host.store.waiting()[host.session.id]] == ["fetch"]
+    assert person.asked[0].proposer == "subagent" and home.calls() == []
+
+    assert (await (await start("--resume", host.session.id)).session.run()).text == "Done"
+    assert (len(seen), home.calls()) == (2, [("fetch", {})])
+    assert api.results()[0]["text"].startswith("Report: row 0")
 
 
-async def test_a_subagents_spend_counts_against_the_same_limits(api, start):
+async def test_a_subagents_spend_counts_against_the_same_limits_and_its_work_is_kept(api, start, home):
     with_subagents(api, lambda _: call("bank__lookup"))
-    api.will([call("delegate", task="Read")])
-    end = await ask(await start("--max-turns", "2"))
+    api.will([call("delegate", task="Read")], "Done")
+    host = await start("--max-turns", "1")
+    end = await ask(host)
     assert (end.limit, len(api.bodies)) == ("turns", 2)
+    assert (await host.session.run()).text == "Done"
+    assert len(home.calls()) == 1 and api.results()[0]["text"].startswith("Report: row 0")
 
 
 async def test_interrupting_stops_a_subagent(api, start, person):

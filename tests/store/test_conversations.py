@@ -138,7 +138,7 @@ def test_a_conversation_has_one_writer(store, home):
             other.open(journal.id)
         with pytest.raises(Busy, match="then delete"):
             other.delete(journal.id)
-        assert other.events(other.fork(journal.id, None)) == store.events(journal.id)
+        assert other.events(other.fork(journal.id, None))[:-1] == store.events(journal.id)
         journal.close()
         other.open(journal.id).close()
     with pytest.raises(TurnstileError, match="closed"):

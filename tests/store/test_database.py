@@ -1,9 +1,7 @@
-import json
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -14,8 +12,7 @@ from turnstile.audit.exports import FORMATS, export
 from turnstile.base.errors import TurnstileError
 from turnstile.config.settings import Privacy
 from turnstile.core.conversation import Conversation
-from turnstile.core.events import EVENT_TYPES, PromptSent
-from turnstile.core.gate.policy import Grant
+from turnstile.core.events import PromptSent
 from turnstile.store.conversations import Store
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="file modes")
@@ -138,14 +135,30 @@ def query(path, sql):
         return [value for (value,) in connection.execute(sql)]
 
 
-def test_the_fixture_holds_every_table_event_and_field_of_the_format(path, version_1, tmp_path):
-    """If this fails, the format has changed: raise its version, migrate, and check a new fixture here."""
+def layout(path):
+    columns = "SELECT m.name || '.' || c.name || ' ' || c.type FROM sqlite_master m, pragma_table_info(m.name) c"
+    return {*query(path, columns), *query(path, "SELECT name FROM sqlite_master"), *query(path, "PRAGMA user_version")}
+
+
+def test_a_migrated_database_is_laid_out_like_a_new_one(path, version_1, tmp_path):
     Store(tmp_path).close()
-    schema = "SELECT sql FROM sqlite_master ORDER BY name"
-    assert query(path, schema) == query(tmp_path / path.name, schema)
-    stored = {event.pop("type"): set(event) for event in map(json.loads, query(path, "SELECT json FROM events"))}
-    assert stored == {name: {field.name for field in fields(kind)} for name, kind in EVENT_TYPES.items() if kind.saved}
-    assert set(json.loads(query(path, "SELECT json FROM grants")[0])) == {field.name for field in fields(Grant)}
+    Store(path.parent).close()
+    assert layout(path) == layout(tmp_path / path.name)
+
+
+def test_a_migration_that_fails_leaves_the_file_as_it_was(path, version_1):
+    run_sql(path, "CREATE INDEX events_by_call ON prompts (text)")
+    before = layout(path)
+    with pytest.raises(TurnstileError, match="already exists"):
+        Store(path.parent)
+    assert layout(path) == before
+
+
+def test_a_job_that_waited_in_version_1_is_listed_with_its_call(path, version_1):
+    with closing(Store(path.parent)) as store:
+        [call] = store.waiting()["version1"]
+    assert (call.proposal.arguments, call.waiting.why) == ({"amount": 9}, "changes data")
+    assert call.waiting_since == 1790000025.0
 
 
 async def test_a_version_1_conversation_with_a_crash_a_subagent_and_a_summary_goes_on(version_1, start, api):

@@ -13,7 +13,7 @@ from turnstile.audit.privacy import masked, masker
 from turnstile.base.wire import Json, dumps, prompt_tokens, shorten, well_formed
 from turnstile.config.settings import Privacy
 from turnstile.core.events import CallDecided, CallFinished, CallStarted, CallWaiting, Event, RunEnded, RunStarted
-from turnstile.core.tools.built_in import HOST
+from turnstile.core.tools.tool import HOST
 from turnstile.core.trace import CallRecord, RequestRecord, RunRecord, Tracer
 from turnstile.privacy.masking import Masker
 

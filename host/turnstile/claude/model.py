@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import Json
 from turnstile.claude.body import Encoder
 from turnstile.claude.failures import Rejected, Transient
 from turnstile.claude.features import Features
@@ -30,6 +31,11 @@ class Claude:
 
     async def describe(self, name: str) -> ModelInfo:
         return (await self._features(name)).info()
+
+    def cost(self, name: str, usage: Json) -> float | None:
+        from turnstile.claude import prices
+
+        return prices.cost(name, usage, self._settings().prices)
 
     async def reply(self, request: Request, emit: Emit) -> ReplyReceived:
         features, attempt = await self._features(request.model), 1

@@ -12,7 +12,7 @@ from turnstile.base.wire import Json, shorten
 from turnstile.config.references import REFERENCE
 from turnstile.config.settings import ServerSettings
 from turnstile.core.gate import conditions
-from turnstile.core.tools.built_in import HOST
+from turnstile.core.tools.tool import HOST
 
 Key = tuple[str | int, ...]
 

@@ -1,18 +1,16 @@
 """A conversation's state, folded from its events in the same way when they happen and when it is resumed."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass
 
 from turnstile.base.wire import Json, of_type, prompt_tokens, text_block, text_tokens, tokens
+from turnstile.core.calls import Call, CallEvent
 from turnstile.core.context import rewriting
 from turnstile.core.events import (
-    CallDecided,
     CallFinished,
     CallProposed,
-    CallStarted,
-    CallWaiting,
     ContextCompacted,
     Event,
+    Forked,
     HistoryRepaired,
     PrefixFixed,
     PromptSent,
@@ -30,24 +28,13 @@ MEDIA_KEPT, MEDIA_BYTES_KEPT = 20, 12_000_000
 CALLS_REMEMBERED = 100
 
 
-@dataclass
-class Call:
-    """One `tool_use`, and how far it has come."""
-
-    use: Json
-    proposal: CallProposed | None = None
-    waiting: bool = False
-    decision: CallDecided | None = None
-    start: CallStarted | None = None
-    finish: CallFinished | None = None
-
-    @property
-    def id(self) -> str:
-        return str(self.use["id"])
-
-
 class Conversation:
-    def __init__(self) -> None:
+    """The history that Claude gets, and the calls that are under way."""
+
+    def __init__(self, parent: str | None = None) -> None:
+        self.parent = parent
+        """For a subagent's: the id of the call that started it."""
+        self.subagents: dict[str, Conversation] = {}
         self.prefix: PrefixFixed | None = None
         self.tools: list[Json] = []
         self.routes: dict[str, list[str]] = {}
@@ -80,7 +67,7 @@ class Conversation:
 
     @property
     def waiting_calls(self) -> list[CallProposed]:
-        return [call.proposal for call in self.open_calls if call.waiting and call.proposal]
+        return [proposal for call in self.open_calls for proposal in call.waiting_calls]
 
     @property
     def paused(self) -> bool:
@@ -125,12 +112,16 @@ class Conversation:
             self.spend.add(event)
             self.spend_by_model[event.model].add(event)
             self.call_ids.update(use["id"] for use in of_type(event.content, "tool_use") if event.use == "kept")
-        if event.parent:
+        if event.parent != self.parent:
+            self._apply_nested(event)
             return
         match event:
-            case CallProposed() | CallWaiting() | CallDecided() | CallStarted() | CallFinished():
+            case _ if isinstance(event, CallEvent):
                 if call := self.calls.get(event.call_id):
                     self._advance(call, event)
+            case Forked():
+                self.spend = Spend()
+                self.spend_by_model.clear()
             case ReplyReceived(use="kept"):
                 self._append(event)
             case RunStarted():
@@ -171,7 +162,7 @@ class Conversation:
         for role, content in (("user", outgoing), ("assistant", reply.content)):
             if content:
                 self.messages.append({"role": role, "content": content})
-        self.calls = {use["id"]: Call(use) for use in of_type(reply.content, "tool_use")}
+        self.calls = {use["id"]: Call(use, self.parent) for use in of_type(reply.content, "tool_use")}
         self.last_reply = reply
         # With server-side tools, usage is the sum over several passes and not the size of the context.
         if prompt_tokens(reply.usage) and not of_type(reply.content, "server_tool_use"):
@@ -179,26 +170,38 @@ class Conversation:
         elif self._sent_tokens is not None:
             self._sent_tokens += tokens(outgoing) + tokens(reply.content)
 
-    def _advance(self, call: Call, event: Event) -> None:
-        match event:
-            case CallProposed():
-                if call.proposal and call.proposal.fingerprint != event.fingerprint and call.decision:
-                    call.decision, call.waiting = None, True
-                call.proposal = event
-            case CallWaiting():
-                call.waiting = True
-            case CallDecided():
-                call.decision, call.waiting = event, False
-            case CallStarted():
-                call.start = event
-            case CallFinished():
-                call.finish = event
-                if event.outcome == "denied":
-                    self.denials.append(call)
-                elif call.start and not call.start.read_only:
-                    self.acts.append(call)
-                if not self.open_calls:
-                    self._add_unsent([_result_block(c.finish) for c in self.calls.values() if c.finish], first=True)
+    def _advance(self, call: Call, event: CallEvent) -> None:
+        call.advance(event)
+        if isinstance(event, CallFinished):
+            self._remember(call)
+            self.subagents.pop(call.id, None)
+            call.children = {}
+            if all(other.finish for other in reversed(self.calls.values())):
+                self._add_unsent([_result_block(c.finish) for c in self.calls.values() if c.finish], first=True)
+
+    def _apply_nested(self, event: Event) -> None:
+        parent = self.calls.get(event.parent or "")
+        if not parent or parent.finish:
+            return
+        if isinstance(event, PromptSent) and parent.id not in self.subagents:
+            self.subagents[parent.id] = Conversation(parent.id)
+            self.subagents[parent.id].call_ids = self.call_ids
+        if subagent := self.subagents.get(parent.id):
+            subagent.apply(event)
+            if isinstance(event, ReplyReceived):
+                parent.children.update(subagent.calls)
+        elif isinstance(event, CallEvent):
+            if isinstance(event, CallProposed) and event.call_id not in parent.children:
+                parent.children[event.call_id] = Call.proposed_as(event)
+            if child := parent.children.get(event.call_id):
+                child.advance(event)
+                self._remember(child)
+
+    def _remember(self, call: Call) -> None:
+        if call.finish and call.finish.outcome == "denied":
+            self.denials.append(call)
+        elif call.finish and call.may_have_changed_data:
+            self.acts.append(call)
 
     def _compact(self, event: ContextCompacted) -> None:
         head, tail = self.messages[: event.cut], self.messages[event.cut :]

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal
 from turnstile.base.wire import Json
 from turnstile.core.tools.tool import Outcome
 
-FORMAT = 1
+FORMAT = 2
 """The version of the stored format."""
 
 Status = Literal["answered", "failed", "refused", "limit", "waiting", "interrupted"]
@@ -30,7 +30,7 @@ class Event:
 
     at: float = field(default_factory=time.time)
     parent: str | None = None
-    """For an event of a subagent: the id of the call that started it."""
+    """For an event of a subagent or a program: the id of the call that started it."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
@@ -69,6 +69,13 @@ class RunEnded(Event):
     usage: Json = field(default_factory=dict)
     cost: float | None = 0.0
     seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Forked(Event):
+    """The events before this one were copied from another conversation, which paid for them."""
+
+    original: str
 
 
 @dataclass(frozen=True)
@@ -196,12 +203,24 @@ class CallProposed(Event):
     arguments: Json
     read_only: bool = False
     fingerprint: str = ""
+    setup: dict[str, str] = field(default_factory=dict)
+    """What the server was started with, less its secrets. Format 1 did not save it."""
 
 
 @dataclass(frozen=True)
 class CallWaiting(Event):
+    """The person is asked. An answer that they gave before no longer counts."""
+
     call_id: str
     why: str
+
+
+@dataclass(frozen=True)
+class CallEdited(Event):
+    """The person changed a waiting call's arguments, and has not allowed it yet."""
+
+    call_id: str
+    arguments: Json
 
 
 @dataclass(frozen=True)
@@ -223,6 +242,8 @@ class CallDecided(Event):
 class CallStarted(Event):
     call_id: str
     read_only: bool
+    resumable: bool = False
+    """A subagent or a program: all that it does is saved, so a later run starts it again where it stopped."""
 
 
 @dataclass(frozen=True)

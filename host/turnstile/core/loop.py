@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from turnstile.base.wire import dumps, text_of
@@ -10,9 +10,11 @@ from turnstile.core.context.large_results import ResultBudget
 from turnstile.core.context.requester import Requester
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import Emit, Noticed, PromptSent, PromptWithdrawn, ReplyReceived, RunEnded
-from turnstile.core.gate.gate import Gate, close_open_calls
+from turnstile.core.gate.closing import close_open_calls
+from turnstile.core.gate.gate import Gate
+from turnstile.core.gate.turn import Turn
 from turnstile.core.options import Options
-from turnstile.core.spend import Budget
+from turnstile.core.tools.tool import Tool
 
 FAILURES = {
     "max_tokens": "The reply was cut off twice at the output limit. Ask for less, or raise model.max_tokens.",
@@ -22,36 +24,39 @@ FAILURES = {
 }
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Agent:
+    """Asks the model and takes its calls to the gate, in turn, until there is an answer or a reason to stop."""
+
     conversation: Conversation
     requester: Requester
     gate: Gate
-    budget: Budget
-    result_budget: Callable[[str], Awaitable[ResultBudget]]
     emit: Emit
+    offered: Callable[[Tool], bool] = lambda _: True
     queue: list[PromptSent] = field(default_factory=list)
+    turns: int = 0
 
     async def run(self, options: Options) -> RunEnded:
-        conversation, attempt, retried = self.conversation, options, set[str]()
+        conversation, budget = self.conversation, self.gate.run.budget
+        attempt = options
+        retried = set[str]()
         rounds = deque[int](maxlen=2 * options.limits.repeats)
         while True:
             if conversation.open_calls:
-                await self.gate.run(conversation, await self.result_budget(options.model.name))
-                if conversation.open_calls:
+                await self.gate.submit(conversation.open_calls, await self._turn(options))
+                if conversation.waiting_calls:
                     return RunEnded("waiting", "A call waits for approval.", "tool_use")
+                if conversation.open_calls and budget.stop:
+                    return budget.stop
                 rounds.append(_signature(conversation))
                 if rounds.count(rounds[-1]) >= options.limits.repeats:
                     text = (
                         f"Stopped: the same calls got the same results {options.limits.repeats} times (limits.repeats)."
                     )
                     return RunEnded("limit", text, "tool_use", limit="repeats")
-            if stop := self.budget.exhausted():
-                return stop
-            while self.queue:
-                self.emit(replace(self.queue.pop(0), at=time.time()))
-
-            reply = await self.requester.ask(attempt)
+            reply = await self._ask(attempt)
+            if isinstance(reply, RunEnded):
+                return reply
             reason = reply.stop_reason or ""
             if reason != "tool_use":
                 close_open_calls(conversation, f"the reply ended with {reason}", self.emit)
@@ -79,6 +84,28 @@ class Agent:
                 case _:
                     unknown = f"The reply ended for an unknown reason ({reason}) and was not used."
                     return RunEnded("failed", FAILURES.get(reason, unknown), reason)
+
+    async def _ask(self, options: Options) -> ReplyReceived | RunEnded:
+        """The next reply, or the limit that forbids it."""
+        run, model = self.gate.run, options.model
+        most = {"cache_creation_input_tokens": self.conversation.context_tokens(), "output_tokens": model.max_tokens}
+        async with run.budget.reserve(run.ports.model.cost(model.name, most) or 0.0, sum(most.values())):
+            if stop := run.budget.exhausted(self.turns):
+                return stop
+            while self.queue:
+                self.emit(replace(self.queue.pop(0), at=time.time()))
+            self.turns += 1
+            return await self.requester.ask(options)
+
+    async def _turn(self, options: Options) -> Turn:
+        run = self.gate.run
+        info = await run.ports.model.describe(options.model.name)
+        return Turn(
+            proposer="subagent" if self.conversation.parent else "claude",
+            routes=self.conversation.routes,
+            offered=self.offered,
+            results=ResultBudget(options.context, info.window, run.journal),
+        )
 
 
 def _refusal(reply: ReplyReceived) -> str:

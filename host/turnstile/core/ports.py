@@ -11,6 +11,7 @@ from turnstile.core.gate.policy import Grant
 from turnstile.core.tools.tool import Result, ServerInfo, Tool
 
 Fault = Literal["too_long", "too_big", "thinking", "media", "tool", "feature", "other"]
+Proposer = Literal["claude", "subagent", "program", "person"]
 OnProgress = Callable[[float, float | None, str | None], None]
 
 
@@ -46,6 +47,9 @@ class RequestRefused(TurnstileError):
 class Model(Protocol):
     async def describe(self, name: str) -> ModelInfo: ...
 
+    def cost(self, name: str, usage: Json) -> float | None:
+        """In dollars, or None if the model has no known price."""
+
     async def reply(self, request: Request, emit: Emit) -> ReplyReceived:
         """Emits the stream and any broken attempts, but not the reply that it returns."""
 
@@ -61,17 +65,33 @@ class Servers(Protocol):
         """Sends the call at most once. Every failure is a result; only cancellation raises."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ApprovalRequest:
+    """A call that needs the person's answer."""
+
+    conversation: str = ""
     call_id: str
     tool: Tool
     arguments: Json
     why: str
-    grantable: bool
+    grantable: bool = False
     """False if an `ask` rule or the mode would ask again whatever is granted."""
     lapsed: Json | None = None
     """The tool's definition when it was granted, if that grant has lapsed."""
-    delegated: bool = False
+    proposer: Proposer = "claude"
+    changed: str = ""
+    """What differs from when the call was last shown. An answer to that showing does not cover this."""
+    obstacle: str = ""
+    """Why it cannot be sent now. It can be denied, but allowing it leaves it waiting."""
+    draft: Json | None = None
+    """An edit from an earlier showing that was not allowed yet."""
+    save_draft: Callable[[Json], None] = lambda _: None
+    refusal: Callable[[Json], str] = lambda _: ""
+    """Why the policy would refuse the call with other arguments; empty if it would not."""
+
+    @property
+    def delegated(self) -> bool:
+        return self.proposer == "subagent"
 
 
 @dataclass(frozen=True)
@@ -115,7 +135,10 @@ class Journal(Protocol):
     def id(self) -> str: ...
 
     def append(self, event: Event, *, durable: bool = False) -> None:
-        """Survives a kill once it returns, and if `durable` a power cut too."""
+        """Never waits for another writer. It survives a kill after `flush`, and if `durable` a power cut too."""
+
+    async def flush(self) -> None:
+        """Returns when all that was appended or stored is saved, which as a rule it already is."""
 
     def store_result(self, call_id: str, text: str) -> None: ...
 

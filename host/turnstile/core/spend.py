@@ -1,12 +1,10 @@
-"""What has been spent, and whether a prompt may spend more."""
+"""What has been spent."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
-from turnstile.base.clock import WorkClock
 from turnstile.base.wire import prompt_tokens
-from turnstile.core.events import ReplyReceived, RunEnded
-from turnstile.core.options import Limits
+from turnstile.core.events import ReplyReceived
 
 TOKEN_KINDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
@@ -33,23 +31,3 @@ class Spend:
     @property
     def cache_hit_rate(self) -> float:
         return self.usage["cache_read_input_tokens"] / (prompt_tokens(self.usage) or 1)
-
-
-class Budget:
-    """One prompt's spend, its subagents' included, against the limits."""
-
-    def __init__(self, limits: Limits, clock: WorkClock) -> None:
-        self.limits, self.spend = limits, Spend()
-        self._clock, self._start = clock, clock.now()
-
-    def exhausted(self) -> RunEnded | None:
-        limits, spend = self.limits, self.spend
-        for key, limit, used, words in (
-            ("turns", limits.turns, spend.turns, "{:,} turns"),
-            ("usd", limits.usd, spend.known_cost, "${:g}"),
-            ("tokens", limits.tokens, spend.usage.total(), "{:,} tokens"),
-            ("seconds", limits.seconds, self._clock.now() - self._start, "{:g} seconds"),
-        ):
-            if limit is not None and used >= limit:
-                return RunEnded("limit", f"Stopped at the limit of {words.format(limit)} (limits.{key}).", limit=key)
-        return None

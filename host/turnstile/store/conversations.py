@@ -4,7 +4,6 @@ import base64
 import builtins
 import json
 import os
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +12,8 @@ from sqlite3 import Connection
 
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
-from turnstile.core.events import CallFinished, Event
+from turnstile.core.calls import Call, CallEvent
+from turnstile.core.events import CallFinished, CallProposed, Event, Forked
 from turnstile.store import search as index
 from turnstile.store.database import Database
 from turnstile.store.grants import StoredGrants
@@ -114,11 +114,26 @@ class Store:
             for id, title, updated, prompts, cost in islice(wanted, limit)
         ]
 
+    def waiting(self) -> dict[str, builtins.list[Call]]:
+        """The calls that wait for an answer, by conversation, oldest first."""
+        with self._database.read() as connection:
+            rows = connection.execute(
+                "SELECT conversation, json FROM waiting CROSS JOIN events USING (conversation, call) ORDER BY number"
+            ).fetchall()
+        found: dict[str, dict[str, Call]] = {}
+        for id, text in rows:
+            calls, event = found.setdefault(id, {}), Event.from_json(json.loads(text))
+            if isinstance(event, CallProposed):
+                calls.setdefault(event.call_id, Call.proposed_as(event))
+            if isinstance(event, CallEvent) and event.call_id in calls:
+                calls[event.call_id].advance(event)
+        return {id: [*calls.values()] for id, calls in found.items()}
+
     def fork(self, id: str, before_prompt: int | None = None) -> str:
         """Returns the copy's id. Grants that were given for the original alone stay with it."""
         from turnstile.store.forks import forked
 
-        events, copy = forked(self.events(id), before_prompt), _new_id()
+        events, copy = [*forked(self.events(id), before_prompt), Forked(id)], _new_id()
         stored = [(copy, id, event.call_id) for event in events if isinstance(event, CallFinished) and event.stored]
         with self._database.write() as connection:
             _require(connection, id)
@@ -129,7 +144,6 @@ class Store:
                 "INSERT OR IGNORE INTO results SELECT ?, call, text FROM results WHERE conversation = ? AND call = ?",
                 stored,
             )
-            connection.execute("UPDATE conversations SET updated = ? WHERE id = ?", (time.time(), copy))
         return copy
 
     def delete(self, id: str) -> None:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError
 from turnstile.core.events import FORMAT
+from turnstile.store.migrations import migrate
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 APPLICATION_ID = int.from_bytes(b"TURN")
 BUSY_SECONDS = 30
+BRIEF_SECONDS = 0.01
 MOVE_IT = "It was left as it is. Move it away to start afresh, or set TURNSTILE_HOME to another folder."
 CHECK_THE_DISK = "Check that the disk is not full and that you may write there, or set TURNSTILE_HOME."
 
@@ -26,15 +28,17 @@ CREATE TABLE conversations (
     title TEXT,
     updated REAL NOT NULL,
     prompts INTEGER NOT NULL DEFAULT 0,
-    cost REAL DEFAULT 0
+    cost REAL DEFAULT 0,
+    folder TEXT
 ) WITHOUT ROWID;
 CREATE TABLE events (
     number INTEGER PRIMARY KEY,
     conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    finished_call TEXT,
+    call TEXT,
     json TEXT NOT NULL
 );
 CREATE INDEX events_by_conversation ON events (conversation);
+CREATE INDEX events_by_call ON events (conversation, call) WHERE call NOTNULL;
 CREATE TABLE results (
     conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
     call TEXT NOT NULL,
@@ -68,12 +72,17 @@ PRAGMA journal_size_limit = 8000000;
 """
 
 
+class Locked(TurnstileError):
+    """Another writer holds the database."""
+
+
 class Database:
     """Has one connection for writing and one for reading, so that a search never holds up a running job."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "conversations.db"
         self._writing, self._reading = threading.Lock(), threading.Lock()
+        self._writer_settings: tuple[float, bool] = (BUSY_SECONDS, False)
         with self.explained():
             if not (self.path.exists() and self._ready()):
                 with self.lock("setup").acquire(timeout=BUSY_SECONDS):
@@ -89,22 +98,32 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
-        """All or nothing. It survives a kill once it has ended, and if `durable` a power cut too."""
-        with self._writing, self.explained():
-            if durable:
-                self._writer.execute("PRAGMA synchronous = FULL")
-            try:
-                with self._writer as connection:
-                    connection.execute("BEGIN IMMEDIATE")
-                    yield connection
-            finally:
-                if durable:
-                    self._writer.execute("PRAGMA synchronous = NORMAL")
+    def write(self, *, durable: bool = False, patient: bool = True) -> Iterator[sqlite3.Connection]:
+        """All or nothing. It survives a kill once it has ended, and if `durable` a power cut too.
+
+        Unless `patient`, it raises Locked at once where it would have to wait.
+        """
+        seconds = BUSY_SECONDS if patient else BRIEF_SECONDS
+        if not self._writing.acquire(timeout=seconds):
+            raise self.locked()
+        try:
+            with self.explained(), self._writer as connection:
+                self._configure_writer(seconds, durable=durable)
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
+        finally:
+            self._writing.release()
+
+    def locked(self) -> Locked:
+        return Locked(
+            f"Cannot use {self.path}: another program has kept it locked for {BUSY_SECONDS} seconds. "
+            "Close that one, then go on."
+        )
 
     def scrub(self) -> None:
         """Even `secure_delete` leaves copies of rows: in the gaps of pages, and in the write-ahead log."""
         with self._writing, self.explained():
+            self._configure_writer(BUSY_SECONDS, durable=False)
             self._writer.execute("VACUUM")
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -126,10 +145,18 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
+            if _code(error) == sqlite3.SQLITE_BUSY:
+                raise self.locked() from error
             raise TurnstileError(f"Cannot use {self.path}: {_cause(error)}") from error
         except OSError as error:
             cause = error.strerror or "another program keeps it locked"
             raise TurnstileError(f"Cannot use {self.path}: {cause}. {CHECK_THE_DISK}") from error
+
+    def _configure_writer(self, seconds: float, *, durable: bool) -> None:
+        if self._writer_settings != (seconds, durable):
+            self._writer.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+            self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._writer_settings = (seconds, durable)
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
@@ -142,18 +169,22 @@ class Database:
 
     def _ready(self) -> bool:
         with closing(self._connect()) as connection:
-            return self._has_tables(connection) and connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+            return self._format(connection) == FORMAT and connection.execute("PRAGMA journal_mode").fetchone() == (
+                "wal",
+            )
 
     def _set_up(self) -> None:
         with suppress(FileExistsError):
             self.path.touch(mode=0o600, exist_ok=False)
         with closing(self._connect()) as connection:
-            if not self._has_tables(connection):
+            if self._format(connection):
+                migrate(connection)
+            else:
                 connection.executescript(SCHEMA)
             connection.execute("PRAGMA journal_mode = WAL")
 
-    def _has_tables(self, connection: sqlite3.Connection) -> bool:
-        """Refuses a file that this release must not write to."""
+    def _format(self, connection: sqlite3.Connection) -> int:
+        """0 for an empty file. Refuses a file that this release must not write to."""
         application, version, tables = connection.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
@@ -164,7 +195,7 @@ class Database:
                 f"Cannot use {self.path}: a newer Turnstile wrote it (format {version}; this one reads {FORMAT}). "
                 "It was left as it is. Upgrade, or set TURNSTILE_HOME to another folder."
             )
-        return bool(tables)
+        return int(version) if tables else 0
 
     def _keep_private(self) -> None:
         """A file that came back from a backup may be open to others."""
@@ -173,12 +204,14 @@ class Database:
                 file.chmod(file.stat().st_mode & 0o700)
 
 
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _cause(error: sqlite3.Error) -> str:
-    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+    match _code(error):
         case sqlite3.SQLITE_FULL:
             return "the disk is full. Free some space, then go on; what was saved before is intact."
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
             return f"it is damaged ({error}). {MOVE_IT}"
-        case sqlite3.SQLITE_BUSY:
-            return f"another program has kept it locked for {BUSY_SECONDS} seconds. Close that one, then go on."
     return f"{error}. {CHECK_THE_DISK}"

@@ -3,7 +3,7 @@
 from turnstile.base.errors import UsageError
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import Event, PromptSent, ReplyReceived, RunStarted
-from turnstile.core.gate.gate import close_open_calls
+from turnstile.core.gate.closing import close_open_calls
 
 CAUSE = "this copy was forked off (the original conversation keeps the call, and may carry it out)"
 
@@ -21,7 +21,7 @@ def forked(events: list[Event], before_prompt: int | None) -> list[Event]:
     # What became of the calls that were open at the cut has happened in the world, whichever copy goes on.
     open_ids = {call.id for call in conversation.open_calls}
     for event in events[cut:]:
-        if getattr(event, "call_id", None) in open_ids and not event.parent:
+        if (event.parent or getattr(event, "call_id", None)) in open_ids:
             keep(event)
     close_open_calls(conversation, CAUSE, keep)
     return copy

@@ -1,23 +1,38 @@
 """Saves one conversation's events, and keeps the list and the search in step with them."""
 
+import asyncio
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import dumps, shorten, text_of, well_formed
-from turnstile.core.events import CallDecided, CallFinished, CallProposed, CallWaiting, Event, PromptSent, ReplyReceived
+from turnstile.core.calls import CallEvent
+from turnstile.core.events import (
+    CallDecided,
+    CallFinished,
+    CallProposed,
+    CallWaiting,
+    Event,
+    Forked,
+    PromptSent,
+    ReplyReceived,
+    RunStarted,
+)
 from turnstile.store import search
-from turnstile.store.database import Database
+from turnstile.store.database import BUSY_SECONDS, Database, Locked
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 TITLE_LENGTH = 100
+RETRY_SECONDS = 0.02
+
+Write = Callable[[Connection], object]
 
 
 class Busy(TurnstileError):
@@ -25,23 +40,36 @@ class Busy(TurnstileError):
 
 
 class StoredJournal:
-    """The Journal port. It holds the conversation's lock from its first write, or from `claim`, until it is closed."""
+    """The Journal port. It holds the conversation's lock from its first write, or from `claim`, until it is closed.
+
+    While another program has the database locked, writes queue up here, so that the event loop stays free.
+    """
 
     def __init__(self, database: Database, id: str, *, saved: bool) -> None:
         self.id = id
         self._database, self._saved = database, saved
         self._lock: BaseFileLock | None = None
         self._closed = False
+        self._backlog: list[Write] = []
+        self._durable = False
+        self._retry: asyncio.TimerHandle | None = None
 
     def append(self, event: Event, *, durable: bool = False) -> None:
-        with self._write(durable) as connection:
-            save_event(connection, self.id, event)
+        self._write(lambda connection: save_event(connection, self.id, event), durable=durable)
 
     def store_result(self, call_id: str, text: str) -> None:
-        with self._write(durable=False) as connection:
-            connection.execute(
-                "INSERT OR REPLACE INTO results VALUES (?, ?, ?)", (self.id, well_formed(call_id), well_formed(text))
-            )
+        row = (self.id, well_formed(call_id), well_formed(text))
+        self._write(lambda connection: connection.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row))
+
+    async def flush(self) -> None:
+        deadline = time.monotonic() + BUSY_SECONDS
+        while self._backlog:
+            try:
+                self._save_backlog(patient=False)
+            except Locked:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(RETRY_SECONDS)
 
     def result(self, call_id: str) -> str | None:
         return read_result(self._database, self.id, call_id)
@@ -60,6 +88,16 @@ class StoredJournal:
 
     def close(self) -> None:
         self._closed = True
+        if self._retry:
+            self._retry.cancel()
+        try:
+            if self._backlog:
+                self._save_backlog(patient=True)
+        finally:
+            self._backlog.clear()
+            self._release()
+
+    def _release(self) -> None:
         if lock := self._lock:
             self._lock = None
             # Whoever has opened the file by now sees that it is gone, and makes another.
@@ -67,17 +105,46 @@ class StoredJournal:
                 Path(lock.lock_file).unlink()
             lock.release()
 
-    @contextmanager
-    def _write(self, durable: bool) -> Iterator[Connection]:
+    def _write(self, write: Write, *, durable: bool = False) -> None:
         if self._closed:
             raise TurnstileError(f"Conversation {self.id} was closed. Open it again to go on.")
         if not self._lock:
             self.claim()
-        with self._database.write(durable=durable) as connection:
+        self._backlog.append(write)
+        self._durable |= durable
+        if self._retry:
+            return
+        try:
+            self._save_or_retry()
+        except TurnstileError:
+            self._backlog.pop()
+            raise
+
+    def _save_or_retry(self) -> None:
+        self._retry = None
+        try:
+            self._save_backlog(patient=False)
+        except Locked:
+            try:
+                self._retry = asyncio.get_running_loop().call_later(5 * RETRY_SECONDS, self._save_later)
+            except RuntimeError:  # With no event loop, waiting holds nothing up.
+                self._save_backlog(patient=True)
+
+    def _save_later(self) -> None:
+        with suppress(TurnstileError):  # The next write, flush or close meets it again, and reports it.
+            self._save_or_retry()
+
+    def _save_backlog(self, *, patient: bool) -> None:
+        with self._database.write(durable=self._durable, patient=patient) as connection:
             if not self._saved:
                 add_conversation(connection, self.id)
-            yield connection
-        self._saved = True
+            for write in self._backlog:
+                write(connection)
+        self._saved, self._durable = True, False
+        self._backlog.clear()
+        if self._retry:
+            self._retry.cancel()
+            self._retry = None
 
 
 def add_conversation(connection: Connection, id: str) -> None:
@@ -86,8 +153,8 @@ def add_conversation(connection: Connection, id: str) -> None:
 
 def save_event(connection: Connection, id: str, event: Event) -> None:
     execute = connection.execute
-    finished = well_formed(event.call_id) if isinstance(event, CallFinished) else None
-    number = execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", (id, finished, dumps(event.to_json()))).lastrowid
+    call = well_formed(event.call_id) if isinstance(event, CallEvent) else None
+    number = execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", (id, call, dumps(event.to_json()))).lastrowid
     match event:
         case ReplyReceived():
             # An unknown price is NULL, and so makes the sum unknown.
@@ -102,13 +169,17 @@ def save_event(connection: Connection, id: str, event: Event) -> None:
             )
             execute("INSERT INTO prompts VALUES (?, ?, ?)", (id, event.at, well_formed(event.text)))
             search.add(connection, number, event.text)
+        case RunStarted():
+            execute("UPDATE conversations SET folder = ? WHERE id = ?", (well_formed(event.launch.get("cwd", "")), id))
+        case Forked():
+            execute("UPDATE conversations SET cost = 0, updated = ? WHERE id = ?", (event.at, id))
         case CallProposed(parent=None):
             title = _title(f"call {event.server}.{event.tool}")
             execute("UPDATE conversations SET title = ? WHERE id = ? AND title IS NULL", (title, id))
-        case CallWaiting(parent=None):
-            execute("INSERT OR IGNORE INTO waiting VALUES (?, ?)", (id, well_formed(event.call_id)))
-        case CallDecided(parent=None) | CallFinished(parent=None):
-            execute("DELETE FROM waiting WHERE conversation = ? AND call = ?", (id, well_formed(event.call_id)))
+        case CallWaiting():
+            execute("INSERT OR IGNORE INTO waiting VALUES (?, ?)", (id, call))
+        case CallDecided() | CallFinished():
+            execute("DELETE FROM waiting WHERE conversation = ? AND call = ?", (id, call))
 
 
 def read_result(database: Database, id: str, call_id: str) -> str | None:
@@ -117,9 +188,10 @@ def read_result(database: Database, id: str, call_id: str) -> str | None:
         if row := connection.execute("SELECT text FROM results WHERE conversation = ? AND call = ?", key).fetchone():
             return str(row[0])
         row = connection.execute(
-            "SELECT json FROM events WHERE conversation = ? AND finished_call = ? ORDER BY number DESC", key
+            "SELECT json FROM events WHERE conversation = ? AND call = ? ORDER BY number DESC", key
         ).fetchone()
-    return text_of(json.loads(row[0])["content"]) if row else None
+    last = Event.from_json(json.loads(row[0])) if row else None
+    return text_of(last.content) if isinstance(last, CallFinished) else None
 
 
 def _title(text: str) -> str:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import BYTES_PER_TOKEN, Json, dumps, of_type, shorten, text_block, text_of, tokens
+from turnstile.core.calls import Call
 from turnstile.core.context import rewriting
-from turnstile.core.conversation import NOTE, Call, Conversation
+from turnstile.core.conversation import NOTE, Conversation
 from turnstile.core.events import ContextCompacted, Emit, Event, ReplyReceived, RequestRetried
 from turnstile.core.options import ContextOptions
 from turnstile.core.ports import Model, Request

@@ -1,204 +1,300 @@
-"""The one way by which a call reaches a server."""
+"""The one way by which a call reaches a server or a built-in tool."""
 
 import asyncio
-import difflib
-import getpass
-import os
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 
-from turnstile.base.clock import WorkClock
-from turnstile.base.wire import INVALID_JSON, Json, dumps, shorten, text_block
-from turnstile.core.context.large_results import ResultBudget
-from turnstile.core.conversation import Call, Conversation
-from turnstile.core.events import CallDecided, CallFinished, CallProposed, CallStarted, CallWaiting, Emit
-from turnstile.core.gate.policy import Policy, Verdict
-from turnstile.core.ports import ApprovalRequest, Approve
-from turnstile.core.tools.catalog import Catalog
-from turnstile.core.tools.tool import Result, Tool
-from turnstile.schema.validation import problems
+from turnstile.base import background
+from turnstile.base.account import account_name
+from turnstile.base.wire import Json, dumps, shorten, text_block
+from turnstile.core.calls import Call
+from turnstile.core.events import (
+    CallDecided,
+    CallEdited,
+    CallFinished,
+    CallProgressed,
+    CallProposed,
+    CallStarted,
+    CallWaiting,
+    Event,
+    Noticed,
+)
+from turnstile.core.gate import refusals
+from turnstile.core.gate.closing import close_children
+from turnstile.core.gate.policy import Verdict
+from turnstile.core.gate.turn import Line, Passing, Turn
+from turnstile.core.gate.waiting import what_changed
+from turnstile.core.ports import ApprovalRequest
+from turnstile.core.run import Run
+from turnstile.core.tools.tool import HOST, Result, Tool
 
-Forward = Callable[[str, Tool, Json, ResultBudget, Emit], Awaitable[Result]]
-Passing = asyncio.Task[bool]
+MOST_CALLS_TO_A_SERVER = 32
+"""At one time."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Invocation:
+    """What a built-in tool gets when the gate lets a call to it through."""
+
+    call: Call
+    arguments: Json
+    turn: Turn
+    gate: "Gate"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltIn:
+    """A tool that Turnstile runs itself."""
+
+    tool: Tool
+    run: Callable[[Invocation], Awaitable[Result | None]]
+    """A resumable one returns None when it has to stop for an answer or a limit."""
+    resumable: bool = False
+    runs_alone: bool = False
+    """It stands in line like a write, since it may make some."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """A call whose tool and arguments are known."""
+
+    call: Call
+    turn: Turn
+    tool: Tool
+    arguments: Json
+    changed: str = ""
+    obstacle: str = ""
+
+
 class Gate:
-    conversation_id: str
-    policy: Policy
-    catalog: Catalog
-    approve: Approve
-    forward: Forward
-    clock: WorkClock
-    emit: Emit
-    delegated: bool = False
+    """Checks, judges, asks about, records and sends every call, whoever proposes it."""
 
-    async def run(self, conversation: Conversation, result_budget: ResultBudget) -> None:
-        """Takes each open call as far as it can go. Reads run together; a write has the servers to itself."""
-        every: list[Passing] = []
-        writes: list[Passing] = []
+    def __init__(self, run: Run, built_ins: Iterable[BuiltIn]) -> None:
+        self.run = run
+        self._ports = run.ports
+        self._built_ins = {(HOST, built_in.tool.name): built_in for built_in in built_ins}
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MOST_CALLS_TO_A_SERVER))
+
+    async def submit(self, calls: Iterable[Call], turn: Turn) -> None:
+        """Takes each call as far as it can go. One stays open if it, or one ahead of it, needs an answer or time."""
+        line = Line()
         async with asyncio.TaskGroup() as group:
-            for call in conversation.open_calls:
-                if proposed := self._propose(call, conversation.routes):
-                    tool, arguments = proposed
+            for call in calls:
+                if proposal := self._propose(call, turn):
                     # Judged now, so that an "always" for one call does not answer the others of its turn.
-                    verdict = self.policy.judge(tool, arguments, self.conversation_id)
-                    earlier = list(writes if tool.read_only else every)
-                    every.append(group.create_task(self._pass(call, tool, arguments, verdict, earlier, result_budget)))
-                    if not tool.read_only:
-                        writes.append(every[-1])
+                    verdict = self._judge(proposal)
+                    alone = self._runs_alone(proposal.tool)
+                    passing = group.create_task(self._pass(proposal, verdict, line.ahead(alone=alone)))
+                    line.join(passing, alone=alone)
+        await self.run.journal.flush()
 
-    async def run_direct(self, call_id: str, tool: Tool, arguments: Json, result_budget: ResultBudget) -> Result:
+    async def submit_own(self, call: Call, tool: Tool, turn: Turn) -> Result:
         """A call that the person makes needs no approval, but refusals hold."""
-        self.emit(CallProposed(call_id, tool.server, tool.name, arguments, tool.read_only, tool.fingerprint))
-        self.emit(CallDecided(call_id, True, "direct", _user()))
-        return await self._send(call_id, tool, arguments, result_budget)
+        proposal = Proposal(call=call, turn=turn, tool=tool, arguments=call.use["input"])
+        self._emit(call, _proposed(call, tool, proposal.arguments))
+        self._emit(call, CallDecided(call.id, True, "direct", account_name()))
+        result = await self._send(proposal)
+        await self.run.journal.flush()
+        return result or Result.of("Not started: the time limit was reached.", "not_started")
 
-    def _propose(self, call: Call, routes: dict[str, list[str]]) -> tuple[Tool, Json] | None:
-        name, given = call.use["name"], call.use["input"]
-        server, tool_name, _ = routes.get(name, ("", name, ""))
-        entry = self.catalog.snapshot().entries.get((server, tool_name))
-        if not entry or (self.delegated and not entry.tool.read_only):
-            self.emit(CallProposed(call.id, server, tool_name, given))
-            self._finish(call.id, _unknown_tool(name, routes))
+    def _propose(self, call: Call, turn: Turn) -> Proposal | None:
+        """None if the call is finished at once, with what Claude has to fix."""
+        name, shown = call.use["name"], call.proposal
+        server, tool_name, _ = turn.routes.get(name, ("", name, ""))
+        entry = self._ports.catalog.snapshot().entries.get((server, tool_name))
+        if not entry and shown and (obstacle := self._obstacle(shown.server)):
+            stand_in = Tool(shown.server, shown.tool, "", {})
+            return Proposal(call=call, turn=turn, tool=stand_in, arguments=shown.arguments, obstacle=obstacle)
+        if not entry or not turn.offered(entry.tool):
+            self._emit(call, CallProposed(call.id, server, tool_name, call.use["input"]))
+            self._finish(call, turn, refusals.unknown_tool(name, turn.routes))
             return None
-        tool, arguments = entry.tool, entry.converted.restore(given)
-        self.emit(CallProposed(call.id, server, tool_name, arguments, tool.read_only, tool.fingerprint))
-        if invalid := _invalid(tool, arguments):
-            self._finish(call.id, invalid)
-            return None
-        return tool, arguments
 
-    async def _pass(
-        self,
-        call: Call,
-        tool: Tool,
-        arguments: Json,
-        verdict: Verdict,
-        earlier: list[Passing],
-        result_budget: ResultBudget,
-    ) -> bool:
-        """False if the call has to wait for an answer, its own or an earlier call's."""
+        tool, arguments = entry.tool, entry.converted.restore(call.use["input"])
+        proposed = _proposed(call, tool, arguments)
+        changed = what_changed(shown, proposed) if shown else ""
+        if changed and not call.waiting:  # First, so that no crash can leave an old answer on the new call.
+            self._emit(call, CallWaiting(call.id, changed))
+        self._emit(call, proposed)
+        if invalid := refusals.invalid_input(tool, arguments):
+            self._finish(call, turn, invalid)
+            return None
+        return Proposal(call=call, turn=turn, tool=tool, arguments=arguments, changed=changed)
+
+    def _judge(self, proposal: Proposal) -> Verdict:
+        if proposal.obstacle:
+            return Verdict("ask", "mode", "its server is not running")
+        verdict = self._ports.policy.judge(proposal.tool, proposal.arguments, self.run.journal.id)
+        if verdict.action != "deny" and proposal.changed:
+            return replace(verdict, action="ask", why=f"since it was shown, {proposal.changed}")
+        if verdict.action == "allow" and proposal.call.waiting:
+            return Verdict("ask", verdict.by, "was waiting for an answer")
+        return verdict
+
+    async def _pass(self, proposal: Proposal, verdict: Verdict, ahead: list[Passing]) -> bool:
+        """Whether the call and those ahead of it have finished."""
+        call = proposal.call
         answered = call.decision if call.decision and call.decision.by == "person" else None
-        decision = answered or await self._decide(call, tool, arguments, verdict)
-        if not decision:
+        if answered and answered.allowed and proposal.obstacle:
+            answered = None
+        decision = answered or await self._decide(proposal, verdict)
+        if decision and not decision.allowed:
+            self._finish(call, proposal.turn, refusals.denial(decision))
+        if not decision or not all([await passing for passing in ahead]):
             return False
-        if not decision.allowed:
-            self._finish(call.id, _denial(decision))
+        if call.finish:
             return True
-        for task in earlier:
-            if not await task:
-                return False
-        if earlier and decision.by != "person":  # Its grant may have been revoked meanwhile, or the mode changed.
-            verdict = self.policy.judge(tool, arguments, self.conversation_id)
+        if ahead and decision.by != "person":  # Its grant may have been revoked meanwhile, or the mode changed.
+            verdict = self._judge(proposal)
             if verdict.action == "ask":
-                return await self._pass(call, tool, arguments, verdict, [], result_budget)
+                return await self._pass(proposal, verdict, [])
         if decision.edited is None:
-            await self._send(call.id, tool, arguments, result_budget)
-        else:
-            note = f"[The user edited this call's arguments to: {shorten(dumps(decision.edited), 20_000)}]"
-            await self._send(call.id, tool, decision.edited, result_budget, note)
-        return True
+            return await self._send(proposal) is not None
+        note = f"[The user edited this call's arguments to: {shorten(dumps(decision.edited), 20_000)}]"
+        return await self._send(replace(proposal, arguments=decision.edited), note) is not None
 
-    async def _decide(self, call: Call, tool: Tool, arguments: Json, verdict: Verdict) -> CallDecided | None:
-        if verdict.action == "allow" and call.waiting:
-            verdict = Verdict("ask", verdict.by, "was waiting for an answer")
-        if verdict.action != "ask":
-            self.emit(decision := CallDecided(call.id, verdict.action == "allow", verdict.by, verdict.why))
-            return decision
-
-        self.emit(CallWaiting(call.id, verdict.why))
-        asked, why = time.monotonic(), verdict.why
-        request = ApprovalRequest(call.id, tool, arguments, why, verdict.grantable, verdict.lapsed, self.delegated)
-        with self.clock.paused():
-            answer = await self.approve(request)
-        if not answer:
-            return None
-        edited = answer.edited if answer.edited is not None and dumps(answer.edited) != dumps(arguments) else None
-        waited = time.monotonic() - asked
-        self.emit(decision := CallDecided(call.id, answer.allowed, "person", _user(), answer.reason, edited, waited))
-        for grant in answer.grants:
-            self.policy.grants.add(grant)
+    async def _decide(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
+        """None if the call goes on waiting."""
+        if verdict.action == "ask":
+            return await self._ask(proposal, verdict)
+        decision = CallDecided(proposal.call.id, verdict.action == "allow", verdict.by, verdict.why)
+        self._emit(proposal.call, decision)
         return decision
 
-    async def _send(
-        self, call_id: str, tool: Tool, arguments: Json, result_budget: ResultBudget, note: str = ""
-    ) -> Result:
-        seconds, stored = 0.0, False
-        if result := self._last_check(call_id, tool, arguments):
-            content = result.content
-        else:
-            self.emit(CallStarted(call_id, tool.read_only))
-            started = time.monotonic()
-            result = await self.forward(call_id, tool, arguments, result_budget, self.emit)
-            seconds = time.monotonic() - started
-            content, stored = result_budget.fit(call_id, result.content)
-        self.emit(
-            CallFinished(call_id, result.outcome, [text_block(note), *content] if note else content, seconds, stored)
+    async def _ask(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
+        call = proposal.call
+
+        def why_refused(arguments: Json) -> str:
+            refusal = self._ports.policy.refusal(proposal.tool, arguments)
+            return refusal.why if refusal else ""
+
+        self._emit(call, CallWaiting(call.id, verdict.why))
+        request = ApprovalRequest(
+            conversation=self.run.journal.id,
+            call_id=call.id,
+            tool=proposal.tool,
+            arguments=proposal.arguments,
+            why=verdict.why,
+            grantable=verdict.grantable,
+            lapsed=verdict.lapsed,
+            proposer=proposal.turn.proposer,
+            changed=proposal.changed,
+            obstacle=proposal.obstacle,
+            draft=call.draft,
+            save_draft=lambda arguments: self._emit(call, CallEdited(call.id, arguments)),
+            refusal=why_refused,
         )
+        asked = time.monotonic()
+        with self._ports.clock.paused():
+            answer = await self._ports.approve(request)
+        if not answer:
+            return None
+        if answer.allowed and proposal.obstacle:
+            self._emit(call, Noticed(f"{proposal.tool.id} was not sent, and goes on waiting. {proposal.obstacle}"))
+            return None
+        is_edited = answer.edited is not None and dumps(answer.edited) != dumps(proposal.arguments)
+        decision = CallDecided(
+            call_id=call.id,
+            allowed=answer.allowed,
+            by="person",
+            who=account_name(),
+            reason=answer.reason,
+            edited=answer.edited if is_edited else None,
+            waited=time.monotonic() - asked,
+        )
+        self._emit(call, decision)
+        for grant in answer.grants:
+            await background.in_thread(partial(self._ports.policy.grants.add, grant))
+        return decision
+
+    async def _send(self, proposal: Proposal, note: str = "") -> Result | None:
+        """None if the call stays open: the time is up, or it is a subagent or a program that had to stop."""
+        call, tool = proposal.call, proposal.tool
+        built_in = self._built_ins.get((tool.server, tool.name))
+        # A subagent holds its slot while its own calls need theirs, so each built-in tool has slots of its own.
+        async with self._slots[tool.id if built_in else tool.server]:
+            if self.run.budget.out_of_time():
+                return None
+            started = time.monotonic()
+            result = self._last_check(proposal)
+            if not result:
+                await self._record_start(proposal, resumable=bool(built_in and built_in.resumable))
+                result = await self._forward(proposal, built_in)
+        if result:
+            self._finish(call, proposal.turn, result, note=note, seconds=time.monotonic() - started)
         return result
 
-    def _last_check(self, call_id: str, tool: Tool, arguments: Json) -> Result | None:
+    def _last_check(self, proposal: Proposal) -> Result | None:
         """The arguments may have been edited, and the mode, the rules or the tool changed while the call waited."""
-        if invalid := _invalid(tool, arguments):
+        call, tool, arguments = proposal.call, proposal.tool, proposal.arguments
+        is_checked = call.proposal is not None and call.proposal.arguments is arguments
+        if not is_checked and (invalid := refusals.invalid_input(tool, arguments)):
             return invalid
-        if refusal := self.policy.refusal(tool, arguments):
-            self.emit(decision := CallDecided(call_id, False, refusal.by, refusal.why))
-            return _denial(decision)
-        if self.catalog.snapshot().tools.get((tool.server, tool.name)) != tool:
-            return Result.of("Not run: the tool changed or went away while the call waited.", "not_started")
+        if refusal := self._ports.policy.refusal(tool, arguments):
+            self._emit(call, decision := CallDecided(call.id, False, refusal.by, refusal.why))
+            return refusals.denial(decision)
+        if self._ports.catalog.snapshot().tools.get((tool.server, tool.name)) != tool:
+            return refusals.TOOL_CHANGED
         return None
 
-    def _finish(self, call_id: str, result: Result) -> None:
-        self.emit(CallFinished(call_id, result.outcome, result.content))
+    async def _record_start(self, proposal: Proposal, *, resumable: bool) -> None:
+        """Nothing is sent before it is on record."""
+        call = proposal.call
+        self._emit(call, CallStarted(call.id, proposal.tool.read_only, resumable))
+        try:
+            await self.run.journal.flush()
+        except BaseException:
+            self._finish(call, proposal.turn, Result.of("Not started: it could not be put on record.", "not_started"))
+            raise
+
+    async def _forward(self, proposal: Proposal, built_in: BuiltIn | None) -> Result | None:
+        call = proposal.call
+        if built_in:
+            return await built_in.run(
+                Invocation(call=call, arguments=proposal.arguments, turn=proposal.turn, gate=self)
+            )
+
+        def on_progress(done: float, total: float | None, message: str | None) -> None:
+            self._emit(call, CallProgressed(call.id, done, total, message))
+
+        return await self._ports.servers.call(proposal.tool, proposal.arguments, on_progress)
+
+    def _finish(self, call: Call, turn: Turn, result: Result, *, note: str = "", seconds: float = 0.0) -> None:
+        content, stored = result.content, False
+        if result.outcome != "done":
+            content = [*content, *close_children(call, self.run.conversation, "its caller stopped", self.run.emit)]
+        if result.outcome not in ("denied", "not_started"):
+            content, stored = turn.results.fit(call.id, content)
+        if note:
+            content = [text_block(note), *content]
+        self._emit(call, CallFinished(call.id, result.outcome, content, seconds, stored))
+
+    def _runs_alone(self, tool: Tool) -> bool:
+        built_in = self._built_ins.get((tool.server, tool.name))
+        return not tool.read_only or bool(built_in and built_in.runs_alone)
+
+    def _obstacle(self, server: str) -> str:
+        info = next((info for info in self._ports.servers.infos() if info.name == server), None)
+        if not info:
+            return "" if server == HOST else f"There is no server {server} in this configuration."
+        if info.state == "ready":
+            return ""
+        return f"The server {server} is not running: {info.error or 'it is switched off.'}"
+
+    def _emit(self, call: Call, event: Event) -> None:
+        self.run.emit(replace(event, parent=call.parent) if call.parent else event)
 
 
-def close_open_calls(conversation: Conversation, cause: str, emit: Emit, *, only_started: bool = False) -> None:
-    """Gives each open call an honest result, without sending anything."""
-    for call in conversation.open_calls:
-        if call.start and not call.start.read_only:
-            text = f"Outcome unknown: {cause} after this call was sent. It may have taken effect. "
-            result = Result.of(text + "Check with a read or ask the user; do not simply repeat it.", "unknown")
-        elif call.start:
-            result = Result.of(f"No result: {cause} while this read was running. It changed nothing.", "unknown")
-        elif only_started:
-            continue
-        else:
-            result = Result.of(f"Not started: {cause} before this call was sent.", "not_started")
-        if not call.proposal:
-            server, tool, _ = conversation.routes.get(call.use["name"], ("", call.use["name"], ""))
-            emit(CallProposed(call.id, server, tool, call.use["input"]))
-        emit(CallFinished(call.id, result.outcome, result.content))
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return f"uid {os.getuid()}"
-
-
-def _unknown_tool(name: str, routes: dict[str, list[str]]) -> Result:
-    if name in routes:
-        return Result.of(f"{name} is not available now: its server is off or no longer offers it.", "not_started")
-    close = difflib.get_close_matches(name, routes, n=3, cutoff=0.4)
-    advice = f"Did you mean {' or '.join(close)}?" if close else "Use one of the tools that you were given."
-    return Result.of(f"There is no tool named {name}. {advice}", "not_started")
-
-
-def _invalid(tool: Tool, arguments: Json) -> Result | None:
-    found = [("", "the input is not a JSON object")] if INVALID_JSON in arguments else problems(tool.schema, arguments)
-    lines = [f"- {path}: {message}" if path else f"- {message}" for path, message in found]
-    return (
-        Result.of("\n".join(["Not run: invalid input. Fix this and call again:", *lines]), "not_started")
-        if lines
-        else None
+def _proposed(call: Call, tool: Tool, arguments: Json) -> CallProposed:
+    return CallProposed(
+        call_id=call.id,
+        server=tool.server,
+        tool=tool.name,
+        arguments=arguments,
+        read_only=tool.read_only,
+        fingerprint=tool.fingerprint,
+        setup=tool.setup,
     )
-
-
-def _denial(decision: CallDecided) -> Result:
-    if decision.by != "person":
-        return Result.of(f"Denied by the user's settings ({decision.who}). Do not retry or work around it.", "denied")
-    advice = f"Their reason: {decision.reason}" if decision.reason.strip() else "Do not retry it unless they ask."
-    return Result.of(f"The user denied this call. {advice}", "denied")

@@ -10,9 +10,8 @@ from turnstile.core.conversation import Conversation
 from turnstile.core.events import PrefixFixed, ToolsChanged
 from turnstile.core.options import Options
 from turnstile.core.ports import ModelInfo
-from turnstile.core.tools.built_in import HOST
 from turnstile.core.tools.catalog import Entry, ToolSnapshot
-from turnstile.core.tools.tool import Tool
+from turnstile.core.tools.tool import HOST, Tool
 
 NAME_LENGTH, SERVER_NAME_LENGTH = 64, 28
 FORBIDDEN_IN_NAME = re.compile(r"[^a-zA-Z0-9_-]")

@@ -8,6 +8,9 @@ from typing import Literal
 
 from turnstile.base.wire import Json, dumps, text_block
 
+HOST = "turnstile"
+"""The server name of the built-in tools."""
+
 Outcome = Literal["done", "failed", "denied", "not_started", "unknown"]
 ServerState = Literal["starting", "ready", "retrying", "needs_login", "failed", "off"]
 
@@ -26,6 +29,8 @@ class Tool:
     """The server's command or address, with no secret expanded."""
     from_host: bool = False
     """Made by Turnstile, such as the tool that reads a server's resources."""
+    setup: dict[str, str] = field(default_factory=dict)
+    """What its server was started with, expanded but less its secrets. An answer is tied to this; a grant is not."""
 
     @property
     def id(self) -> str:
@@ -54,6 +59,13 @@ class Tool:
         return hashlib.sha256(dumps(self.definition, sort_keys=True).encode()).hexdigest()
 
 
+def host_tool(name: str, description: str, *, required: list[str], read_only: bool = True, **properties: Json) -> Tool:
+    """The definition of a built-in tool."""
+    schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+    hints = {"readOnlyHint": read_only, "openWorldHint": False}
+    return Tool(HOST, name, description, schema, hints, trusted=True, origin="built in", from_host=True)
+
+
 @dataclass(frozen=True)
 class Converted:
     """A tool in a form that the Messages API accepts."""
@@ -62,8 +74,8 @@ class Converted:
     input_schema: Json
     restore: Callable[[Json], Json]
     """Maps Claude's input back to arguments for the original schema. Never raises, never changes its argument."""
-    strict_cost: tuple[int, int] | None = None
-    """Its optional and its union parameters, if the schema qualifies for `strict` as it stands."""
+    strict_cost: int | None = None
+    """Its union parameters, if the schema qualifies for `strict` as it stands."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,8 @@ class Result:
     content: list[Json]
     """Text, image and document blocks that the API accepts: at least one, and only text unless the call is done."""
     outcome: Outcome = "done"
+    structured: object = None
+    """The server's `structuredContent`, if it sent any."""
 
     @classmethod
     def of(cls, text: str, outcome: Outcome = "done") -> "Result":

@@ -1,0 +1,74 @@
+"""How far a call has come, folded from its events."""
+
+from dataclasses import dataclass, field
+
+from turnstile.base.wire import Json
+from turnstile.core.events import (
+    CallDecided,
+    CallEdited,
+    CallFinished,
+    CallProposed,
+    CallStarted,
+    CallWaiting,
+)
+
+CallEvent = CallProposed | CallWaiting | CallEdited | CallDecided | CallStarted | CallFinished
+
+
+@dataclass
+class Call:
+    """One call of Claude's, a subagent's, a program's or the person's."""
+
+    use: Json
+    """As a `tool_use` block."""
+    parent: str | None = None
+    """The id of the call to the subagent or program that made this one."""
+    proposal: CallProposed | None = None
+    waiting: CallWaiting | None = None
+    waiting_since: float | None = None
+    draft: Json | None = None
+    """An edit that the person has not allowed yet."""
+    decision: CallDecided | None = None
+    start: CallStarted | None = None
+    finish: CallFinished | None = None
+    children: dict[str, "Call"] = field(default_factory=dict)
+    """The calls that its subagent or program has made."""
+
+    @classmethod
+    def proposed_as(cls, event: CallProposed) -> "Call":
+        """For a call that no reply holds."""
+        use = {"id": event.call_id, "name": f"{event.server}.{event.tool}", "input": event.arguments}
+        return cls(use, event.parent, proposal=event)
+
+    @property
+    def id(self) -> str:
+        return str(self.use["id"])
+
+    @property
+    def open_children(self) -> list["Call"]:
+        return [child for child in self.children.values() if not child.finish]
+
+    @property
+    def waiting_calls(self) -> list[CallProposed]:
+        """Itself and its children, as far as they wait for an answer."""
+        return [call.proposal for call in (self, *self.children.values()) if call.waiting and call.proposal]
+
+    @property
+    def may_have_changed_data(self) -> bool:
+        return self.start is not None and not self.start.read_only
+
+    def advance(self, event: CallEvent) -> None:
+        match event:
+            case CallProposed():
+                self.proposal = event
+            case CallWaiting():
+                self.waiting, self.decision = event, None
+                self.waiting_since = self.waiting_since or event.at
+            case CallEdited():
+                self.draft = event.arguments
+            case CallDecided():
+                self.decision, self.waiting = event, None
+            case CallStarted():
+                self.start = event
+            case CallFinished():
+                self.finish, self.waiting = event, None

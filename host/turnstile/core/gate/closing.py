@@ -1,0 +1,104 @@
+"""Honest results for calls that a crash, an interruption or a limit left open. Nothing is sent from here."""
+
+from collections.abc import Iterable
+
+from turnstile.base.wire import Json, dumps, shorten, text_block
+from turnstile.core.calls import Call
+from turnstile.core.conversation import Conversation
+from turnstile.core.events import CallFinished, CallProposed, Emit
+from turnstile.core.tools.tool import Result
+
+MOST_WRITES_LISTED, MOST_READS_LISTED = 200, 30
+ARGUMENTS_LENGTH = 120
+
+
+def close_open_calls(conversation: Conversation, cause: str, emit: Emit) -> None:
+    for call in conversation.open_calls:
+        _close(call, conversation, cause, emit)
+
+
+def close_all_but_waiting(conversation: Conversation, cause: str, emit: Emit) -> None:
+    """Calls that wait for an answer stay open, with their parents and the calls in line behind them."""
+    _close_up_to_waiting(conversation.open_calls, conversation, cause, emit)
+
+
+def close_all_but_resumable(conversation: Conversation, cause: str, emit: Emit) -> None:
+    """As `close_all_but_waiting`, but subagents and programs stay open too. Their reads can be made again."""
+    held_up = False
+    for call in conversation.open_calls:
+        resumable = call.start is not None and call.start.resumable
+        held_up = held_up or resumable or call.waiting is not None
+        for child in call.open_children:
+            if child.may_have_changed_data:
+                _close(child, conversation, cause, emit)
+        if not resumable and (call.start or not held_up):
+            _close(call, conversation, cause, emit)
+
+
+def close_children(call: Call, conversation: Conversation, cause: str, emit: Emit) -> list[Json]:
+    """For a subagent or a program that ends before its time. Returns what Claude must know of its calls."""
+    for child in call.open_children:
+        _close(child, conversation, cause, emit)
+    sent = [child for child in call.children.values() if child.start and _outcome(child) != "not_started"]
+    writes = [child for child in sent if child.may_have_changed_data]
+    reads = [child for child in sent if not child.may_have_changed_data and _outcome(child) == "done"]
+    lines = []
+    if writes:
+        lines += ["These writes had already gone out. Do not repeat them:", *_listed(writes, MOST_WRITES_LISTED)]
+    elif call.children:
+        lines += ["No write had gone out."]
+    if reads and call.id in conversation.subagents:
+        lines += ["It had read these, which read_result has by id:", *_listed(reads, MOST_READS_LISTED)]
+    return [text_block("\n".join(lines))] if lines else []
+
+
+def _close_up_to_waiting(calls: Iterable[Call], conversation: Conversation, cause: str, emit: Emit) -> None:
+    held_up = False
+    for call in calls:
+        if call.waiting_calls:
+            held_up = True
+            _close_up_to_waiting(call.open_children, conversation, cause, emit)
+        elif call.start or not held_up:
+            _close(call, conversation, cause, emit)
+
+
+def _close(call: Call, conversation: Conversation, cause: str, emit: Emit) -> None:
+    if not call.proposal:
+        name = call.use["name"]
+        server, tool, _ = conversation.routes.get(name, ("", name, ""))
+        emit(CallProposed(call.id, server, tool, call.use["input"], parent=call.parent))
+    result = _unfinished(call, cause)
+    content = [*result.content, *close_children(call, conversation, cause, emit)]
+    emit(CallFinished(call.id, result.outcome, content, parent=call.parent))
+
+
+def _unfinished(call: Call, cause: str) -> Result:
+    if not call.start:
+        return Result.of(f"Not started: {cause} before this call was sent.", "not_started")
+    if call.start.resumable:
+        return Result.of(f"Not finished: {cause} while this was running.", "failed")
+    if call.start.read_only:
+        return Result.of(f"No result: {cause} while this read was running. It changed nothing.", "unknown")
+    return Result.of(
+        f"Outcome unknown: {cause} after this call was sent. It may have taken effect. "
+        "Check with a read or ask the user; do not simply repeat it.",
+        "unknown",
+    )
+
+
+def _outcome(call: Call) -> str:
+    return call.finish.outcome if call.finish else "unknown"
+
+
+def _listed(calls: list[Call], most: int) -> list[str]:
+    lines = [_line(call) for call in calls[:most]]
+    if len(calls) > most:
+        lines += [f"- and {len(calls) - most:,} more, of which the last was:", _line(calls[-1])]
+    return lines
+
+
+def _line(call: Call) -> str:
+    edited = call.decision.edited if call.decision else None
+    arguments = shorten(dumps(call.use["input"] if edited is None else edited), ARGUMENTS_LENGTH)
+    ending = _outcome(call) if call.may_have_changed_data else f"id {call.id}"
+    return f"- {call.use['name']} {arguments}: {'outcome unknown' if ending == 'unknown' else ending}"

@@ -1,0 +1,34 @@
+"""What Claude is told about a call that the gate did not send."""
+
+import difflib
+from collections.abc import Collection
+
+from turnstile.base.wire import INVALID_JSON, Json
+from turnstile.core.events import CallDecided
+from turnstile.core.tools.tool import Result, Tool
+from turnstile.schema.validation import problems
+
+TOOL_CHANGED = Result.of("Not run: the tool changed or went away while the call waited.", "not_started")
+
+
+def unknown_tool(name: str, names: Collection[str]) -> Result:
+    if name in names:
+        return Result.of(f"{name} is not available now: its server is off or no longer offers it.", "not_started")
+    close = difflib.get_close_matches(name, names, n=3, cutoff=0.4)
+    advice = f"Did you mean {' or '.join(close)}?" if close else "Use one of the tools that you were given."
+    return Result.of(f"There is no tool named {name}. {advice}", "not_started")
+
+
+def invalid_input(tool: Tool, arguments: Json) -> Result | None:
+    found = [("", "the input is not a JSON object")] if INVALID_JSON in arguments else problems(tool.schema, arguments)
+    if not found:
+        return None
+    lines = [f"- {path}: {message}" if path else f"- {message}" for path, message in found]
+    return Result.of("\n".join(["Not run: invalid input. Fix this and call again:", *lines]), "not_started")
+
+
+def denial(decision: CallDecided) -> Result:
+    if decision.by != "person":
+        return Result.of(f"Denied by the user's settings ({decision.who}). Do not retry or work around it.", "denied")
+    advice = f"Their reason: {decision.reason}" if decision.reason.strip() else "Do not retry it unless they ask."
+    return Result.of(f"The user denied this call. {advice}", "denied")

@@ -1,0 +1,41 @@
+"""Calls that are proposed together, and the order in which they may run."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from turnstile.core.context.large_results import ResultBudget
+from turnstile.core.ports import Proposer
+from turnstile.core.tools.tool import Tool
+
+Passing = asyncio.Future[bool]
+"""Ends with whether a call and all those ahead of it have finished."""
+
+
+class Line:
+    """Reads run together. Any other call waits for those before it, and holds up those after it."""
+
+    def __init__(self) -> None:
+        self._last_alone: list[Passing] = []
+        self._together: list[Passing] = []
+
+    def ahead(self, *, alone: bool) -> list[Passing]:
+        """What the next call must wait for. Each of those in turn waits for the calls ahead of it."""
+        return self._last_alone + self._together if alone else self._last_alone
+
+    def join(self, passing: Passing, *, alone: bool) -> None:
+        if alone:
+            self._last_alone, self._together = [passing], []
+        else:
+            self._together.append(passing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    """The calls of one reply, or those that a program awaits at once."""
+
+    proposer: Proposer
+    routes: dict[str, list[str]]
+    """For each name that the proposer may use: the server, the tool and its fingerprint."""
+    offered: Callable[[Tool], bool] = lambda _: True
+    results: ResultBudget

@@ -1,0 +1,36 @@
+"""What an answer to a waiting call is bound to."""
+
+import hashlib
+from collections.abc import Iterable
+
+from turnstile.base.wire import dumps
+from turnstile.core.events import CallProposed
+
+DIGEST_LENGTH = 10
+
+
+def approve_id(conversation: str, waiting: Iterable[CallProposed]) -> str:
+    """The conversation's id, a hyphen and a digest of all that was shown of the calls, in any order."""
+    shown = sorted(
+        dumps([call.call_id, call.server, call.tool, call.arguments, call.fingerprint, call.setup], sort_keys=True)
+        for call in waiting
+    )
+    return f"{conversation}-{hashlib.sha256(dumps(shown).encode()).hexdigest()[:DIGEST_LENGTH]}"
+
+
+def what_changed(shown: CallProposed, now: CallProposed) -> str:
+    """In words; empty if an answer to `shown` covers `now`."""
+    changes = []
+    if shown.fingerprint != now.fingerprint:
+        changes.append("the tool's definition or its server's command has changed")
+    if dumps(shown.arguments, sort_keys=True) != dumps(now.arguments, sort_keys=True):
+        changes.append("the arguments have changed")
+    if shown.setup:
+        for name in shown.setup | now.setup:
+            if shown.setup.get(name) != now.setup.get(name):
+                changes.append(f"{name} was {_setting(shown, name)} and is now {_setting(now, name)}")
+    return "; ".join(changes)
+
+
+def _setting(call: CallProposed, name: str) -> str:
+    return dumps(call.setup[name]) if name in call.setup else "not set"

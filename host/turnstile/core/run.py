@@ -1,0 +1,40 @@
+"""What the parts of the core share while they work on one prompt."""
+
+from dataclasses import dataclass
+
+from turnstile.base.clock import WorkClock
+from turnstile.core.conversation import Conversation
+from turnstile.core.events import Emit
+from turnstile.core.gate.policy import Policy
+from turnstile.core.limits import Budget
+from turnstile.core.options import Options
+from turnstile.core.ports import Approve, Journal, Model, Servers
+from turnstile.core.tools.catalog import Catalog
+
+
+@dataclass
+class Ports:
+    """A session's ways to the world outside the core."""
+
+    model: Model
+    servers: Servers
+    catalog: Catalog
+    policy: Policy
+    approve: Approve
+    listen: Emit
+    clock: WorkClock
+    patience: float | None = None
+    """Seconds to wait for starting servers before the first request; None for their own deadlines."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """The work on one prompt, with that of its subagents and programs."""
+
+    ports: Ports
+    options: Options
+    journal: Journal
+    conversation: Conversation
+    budget: Budget
+    emit: Emit
+    """Saves an event, folds it into the conversation and tells the listener."""
