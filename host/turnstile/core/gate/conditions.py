@@ -1,18 +1,24 @@
 """The `when` of rules and grants, in the Common Expression Language."""
 
-import os
 import re
 from functools import cache
-from pathlib import Path
+from itertools import combinations, islice
 from typing import TYPE_CHECKING
 
 from turnstile.base.wire import Json
+from turnstile.core.gate import folders
+from turnstile.core.gate.readings import readings
 
 if TYPE_CHECKING:
     import cel
 
 FUNCTIONS = {"under", "size", "contains", "startsWith", "endsWith", "matches", "int", "uint", "double", "string"}
 FUNCTIONS |= {"bytes", "timestamp", "duration", "type", "dyn"}
+MOST_READINGS = 6
+
+
+class Undecidable(Exception):
+    """Says why a condition is neither true nor false of a call, so that the caller can choose the safe side."""
 
 
 @cache
@@ -38,22 +44,48 @@ def fault(condition: str) -> str | None:
     return None
 
 
-def holds(condition: str, arguments: Json) -> bool | None:
-    """None if it cannot be evaluated, so that the caller can choose the safe side."""
+def evaluate(condition: str, arguments: Json, schema: Json) -> bool:
+    """Raises Undecidable unless the answer is the same however the server may read the arguments."""
+    answer = _execute(condition, arguments)
+    others = list(islice(readings(condition, arguments, schema), MOST_READINGS + 1))
+    if len(others) > MOST_READINGS:
+        raise Undecidable(others[0].why)
+    for count in range(1, len(others) + 1):
+        for chosen in combinations(others, count):
+            as_read = arguments
+            for reading in chosen:
+                as_read = reading.applied(as_read)
+            if _execute(condition, as_read) != answer:
+                raise Undecidable(" and ".join(reading.why for reading in chosen))
+    return answer
+
+
+def holds(condition: str, arguments: Json, schema: Json | None = None) -> bool | None:
+    """None if it is undecidable."""
+    try:
+        return evaluate(condition, arguments, schema or {})
+    except Undecidable:
+        return None
+
+
+def _execute(condition: str, arguments: Json) -> bool:
+    # The library words a function's failure anew, and loses its type.
+    ambiguities: list[str] = []
+
+    def under(path: str, folder: str) -> bool:
+        try:
+            return folders.under(path, folder)
+        except folders.Ambiguous as error:
+            ambiguities.append(str(error))
+            raise
+
     try:
         value = _compile(condition).execute({"args": arguments, "under": under})
+    except KeyError as error:
+        raise Undecidable(f"the call has no {error.args[0]}") from None
     except Exception:
-        return None
-    return value if isinstance(value, bool) else None
-
-
-def under(path: str, folder: str) -> bool:
-    """Whether `path` lies in `folder`, after `..` and symbolic links. Raises where servers could disagree."""
-    root = Path(folder).expanduser()
-    if not (Path(path).is_absolute() and root.is_absolute()):
-        raise ValueError("only the server knows what a relative path is relative to")
-    # A server may collapse ".." before it follows links, or after.
-    answers = {Path(form).resolve().is_relative_to(root.resolve()) for form in (path, os.path.normpath(path))}
-    if len(answers) > 1:
-        raise ValueError("the path is ambiguous")
-    return answers.pop()
+        why = ambiguities[0] if ambiguities else "an argument is of another type than the condition needs"
+        raise Undecidable(why) from None
+    if not isinstance(value, bool):
+        raise Undecidable("its value is not true or false")
+    return value

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from turnstile.base.wire import Json, dumps
-from turnstile.core.gate import conditions
+from turnstile.core.gate import conditions, patterns
 
 if TYPE_CHECKING:  # The settings hold rules, and load before the first frame.
     from turnstile.core.events import Decider
@@ -20,6 +19,8 @@ Action = Literal["allow", "ask", "deny"]
 
 @dataclass(frozen=True)
 class Rule:
+    """What to do with the calls to some tools, from a file or a flag."""
+
     tool: str
     action: Action
     when: str | None = None
@@ -29,20 +30,22 @@ class Rule:
     """It allows only calls to which the guard has no objection."""
 
     def __str__(self) -> str:
-        return f"{self.action} {self.tool}" + (f" when {self.when}" if self.when else "")
+        return f"{self.action} {self.tool}{_terms(self.when, self.guarded)}"
 
     def covers(self, tool: Tool) -> bool:
-        # Allowing "a.*" must not reach into a server that is called "a.b".
-        head, dot, _ = self.tool.partition(".")
-        if self.action == "allow" and dot and "*" not in head and not self.tool.startswith(f"{tool.server}."):
-            return False
-        return bool(re.fullmatch(".*".join(map(re.escape, self.tool.split("*"))), tool.id, re.DOTALL))
+        return patterns.covers(self.tool, tool.server, tool.name, strictly=self.action == "allow")
 
-    def matches(self, tool: Tool, arguments: Json) -> bool:
+    def verdict(self, tool: Tool, arguments: Json) -> Verdict | None:
+        """None if it does not apply. An undecidable condition holds a call back, and never lets one through."""
         if not self.covers(tool):
-            return False
-        holds = conditions.holds(self.when, arguments) if self.when else True
-        return self.action != "allow" if holds is None else holds
+            return None
+        why = f"rule: {self}"
+        try:
+            applies = not self.when or conditions.evaluate(self.when, arguments, tool.schema)
+        except conditions.Undecidable as cause:
+            applies = self.action != "allow"
+            why += f", which applies because its condition could not be evaluated: {cause}"
+        return Verdict(self.action, "rule", why) if applies else None
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,15 @@ class Grant:
 
     def __str__(self) -> str:
         exact = "" if self.arguments is None else f" with exactly {dumps(self.arguments)}"
-        return f"allow {self.server}.{self.tool}{exact}" + (f" when {self.when}" if self.when else "")
+        return f"allow {self.server}.{self.tool}{exact}{_terms(self.when, self.guarded)}"
 
-    def matches(self, arguments: Json) -> bool:
+    def matches(self, tool: Tool, arguments: Json) -> bool:
+        if (self.server, self.tool) != (tool.server, tool.name):
+            return False
         # Compared as text, because Python takes True for 1.
         if self.arguments is not None and dumps(self.arguments, sort_keys=True) != dumps(arguments, sort_keys=True):
             return False
-        return not self.when or conditions.holds(self.when, arguments) is True
+        return not self.when or conditions.holds(self.when, arguments, tool.schema) is True
 
 
 class Grants(Protocol):
@@ -82,6 +87,8 @@ class Grants(Protocol):
 
 @dataclass(frozen=True)
 class Verdict:
+    """What becomes of a call, and on whose word."""
+
     action: Action
     by: Decider
     why: str
@@ -91,6 +98,8 @@ class Verdict:
 
 @dataclass
 class Policy:
+    """Weighs the mode, the rules and the grants. Whatever holds a call back beats whatever lets it through."""
+
     mode: Mode
     rules: Sequence[Rule]
     grants: Grants
@@ -102,31 +111,44 @@ class Policy:
             return Verdict("deny", "mode", "read-only mode")
         return None
 
-    def judge(self, tool: Tool, arguments: Json, conversation: str) -> Verdict:
+    def judge(self, tool: Tool, arguments: Json, conversation: str, objection: str = "not examined") -> Verdict:
+        """`objection` is the guard's, and empty if it has none."""
         if verdict := self.refusal(tool, arguments) or self._ruled("ask", tool, arguments):
             return verdict
         if self.mode == "ask-all":
             return Verdict("ask", "mode", "ask-all mode")
-        if verdict := self._ruled("allow", tool, arguments):
-            return verdict
+        why = _risk(tool)
+        for rule in self.rules:
+            if rule.action == "allow" and (verdict := rule.verdict(tool, arguments)):
+                if not (rule.guarded and objection):
+                    return verdict
+                why = f"guard: {objection}"
         if tool.harmless:
             return Verdict("allow", "mode", "trusted read")
         lapsed = None
         for grant in self.grants.list(conversation):
-            if (grant.server, grant.tool) == (tool.server, tool.name) and grant.matches(arguments):
-                if grant.definition == tool.definition:
-                    return Verdict("allow", "grant", f"grant: {grant}")
+            if not grant.matches(tool, arguments):
+                continue
+            if grant.definition != tool.definition:
                 lapsed = grant.definition
+            elif grant.guarded and objection:
+                why = f"guard: {objection}"
+            else:
+                return Verdict("allow", "grant", f"grant: {grant}")
         if self.mode == "allow-all":
             return Verdict("allow", "mode", "allow-all mode")
-        return Verdict("ask", "mode", _risk(tool), grantable=True, lapsed=lapsed)
+        return Verdict("ask", "mode", why, grantable=True, lapsed=lapsed)
 
     def idle_rules(self, tools: Sequence[Tool]) -> list[Rule]:
         return [rule for rule in self.rules if not any(map(rule.covers, tools))]
 
     def _ruled(self, action: Action, tool: Tool, arguments: Json) -> Verdict | None:
-        rule = next((rule for rule in self.rules if rule.action == action and rule.matches(tool, arguments)), None)
-        return Verdict(action, "rule", f"rule: {rule}") if rule else None
+        verdicts = (rule.verdict(tool, arguments) for rule in self.rules if rule.action == action)
+        return next(filter(None, verdicts), None)
+
+
+def _terms(when: str | None, guarded: bool) -> str:
+    return (f" when {when}" if when else "") + (" (guarded)" if guarded else "")
 
 
 def _risk(tool: Tool) -> str:
