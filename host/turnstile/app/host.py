@@ -21,7 +21,7 @@ from turnstile.config.settings import Settings
 from turnstile.core.events import Emit, Event, RunStarted
 from turnstile.core.gate.policy import Mode, Policy, Rule
 from turnstile.core.ports import ApprovalRequest, Approve, Elicit, Question, Response
-from turnstile.core.session import Ports
+from turnstile.core.run import Ports
 from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Catalog
 from turnstile.mcp_client.pool import ServerPool

@@ -8,7 +8,8 @@ from turnstile.app.restrictions import Restrictions, stricter
 from turnstile.config.settings import Settings
 from turnstile.core.events import Event, PromptSent, RunEnded
 from turnstile.core.gate.policy import Rule
-from turnstile.core.session import Ports, Session
+from turnstile.core.run import Ports
+from turnstile.core.session import Session
 from turnstile.store.conversations import StoredJournal
 
 
@@ -71,4 +72,4 @@ class Job(Session):
         launch = self._settings.launch | {"restrictions": Restrictions.in_force(policy).to_json()}
         if launch.get("permission_mode", policy.mode) != policy.mode:  # The person has changed it since the start.
             del launch["permission_mode"]
-        self._launch = launch
+        self.launch = launch
