@@ -8,7 +8,7 @@ import pytest
 
 from tests.fakes import keyrings
 from tests.fakes.world import TURNSTILE
-from tests.store.samples import exchange, paid, save
+from tests.store.samples import exchange, paid, save, untagged
 from turnstile.core.events import CallWaiting, PromptSent
 from turnstile.privacy import secrets as known_secrets
 from turnstile.store.conversations import Store
@@ -43,7 +43,7 @@ def test_show_prints_prompts_calls_and_answers_as_plain_text(cli, saved):
 
 def test_an_export_follows_the_privacy_settings(cli, saved, home):
     home.configure(privacy={"keys": ["n"]})
-    lines = map(json.loads, cli("sessions", "export", saved[0], "--format", "trace").out.splitlines())
+    lines = map(json.loads, untagged(cli("sessions", "export", saved[0], "--format", "trace").out).splitlines())
     assert [line["arguments"] for line in lines if line["type"] == "call"] == [{"to": "[email]", "n": "[masked]"}]
 
 

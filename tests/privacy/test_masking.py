@@ -1,11 +1,22 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from turnstile.privacy.detector import Detector
 from turnstile.privacy.masking import Masker
 from turnstile.privacy.secrets import remember
+
+
+class Untagged(Masker):
+    def __init__(self, **own):
+        super().__init__(Detector(**own), b"key")
+
+    def _tagged(self, mark, value):
+        return mark
+
 
 PERSONAL = [
     ("ada.o'neil+loans@mail.example.co.uk", "[email]"),
@@ -34,6 +45,12 @@ PERSONAL = [
     ("123-45-6789", "[national id]"),
     ("AB 12 34 56 C", "[national id]"),
     ("SSN 123456789", "SSN [masked]"),
+    ("Ms Ada King-Noel", "Ms [masked]"),
+    ("12 Old Mill Square, London SW1Y 4JH", "[masked]"),
+    ("4 Privet Drive", "[masked]"),
+    ("Hauptstraße 12a, 10115 Berlin", "[masked]"),
+    ("Date of birth: 02/01/1980", "Date of birth: [masked]"),
+    ("phone 010-2026-0042", "phone [masked]"),
     ('{"date_of_birth": "1980-01-02"}', '{"date_of_birth": "[masked]"}'),
 ]
 # Joined here, so that no scanner takes this file for a leak.
@@ -60,56 +77,62 @@ HARMLESS = [
     *("1790000000", "1790000000123", "20260901123045", "25000", "$1,250,000.00", "+25000000", "1 250 000.50"),
     *("0.4111111111111111", "4111111111111112", "192.168.100.200", "v1.20.3", "react@18.2.0", "GB00WEST12345698765432"),
     *("max_tokens=32000", "account 2026-09-01", "the bearer instrument", "risk-assessment-for-the-bakery"),
-    *("http://127.0.0.1:8080/@me", "password_required: true"),
+    *("http://127.0.0.1:8080/@me", "password_required: true", "010-2026-0042", "001-0042-2025", "email: true"),
 ]
 
 
 @pytest.mark.parametrize("frame", ["{}", "See ({} ).", "a\n{}\nb"])
 def test_personal_data_and_secrets_are_masked_in_text(frame):
     cases = PERSONAL + SECRETS
-    assert [Masker().text(frame.format(text)) for text, _ in cases] == [frame.format(masked) for _, masked in cases]
+    assert [Untagged().text(frame.format(text)) for text, _ in cases] == [frame.format(masked) for _, masked in cases]
 
 
 def test_secrets_are_masked_even_with_masking_off():
     remember("opensesame")
-    mask = Masker(personal=False, keys=["nickname"])
+    mask = Masker(None, b"key")
     assert [mask.text(text) for text, _ in SECRETS] == [masked for _, masked in SECRETS]
     assert [mask.text(text) for text, _ in PERSONAL] == [text for text, _ in PERSONAL]
     assert mask.value({"pin": 1234, "nickname": "opensesame!"}) == {"pin": "[secret]", "nickname": "[secret]!"}
 
 
 def test_ids_dates_and_amounts_stay_as_they_are():
-    assert [Masker().text(f"See {text} now") for text in HARMLESS] == [f"See {text} now" for text in HARMLESS]
+    assert [Untagged().text(f"See {text} now") for text in HARMLESS] == [f"See {text} now" for text in HARMLESS]
 
 
 @given(st.dates(), st.uuids(), st.integers(-(10**12), 10**12), st.decimals(0, 10**10, places=2))
 def test_no_date_uuid_or_amount_is_mangled(date, uuid, whole, amount):
     values = [str(date), f"{date:%d.%m.%Y}", f"{date:%m/%d/%Y}", str(uuid), whole, f"{amount:+}", f"{amount:,}"]
-    assert Masker().value(values) == values
+    assert Untagged().value(values) == values
 
 
 @pytest.mark.parametrize("key", ["password", "newPassword2", "X-API-Key", "apikey", "refresh_token", "AWS_SECRET_KEY"])
 def test_values_under_secret_keys_are_masked_whatever_they_are(key):
     given = {"items": [{key: {"any": "thing"}}, {"name": key, "value": "x"}]}
-    assert Masker().value(given) == {"items": [{key: "[secret]"}, {"name": key, "value": "[secret]"}]}
+    assert Untagged().value(given) == {"items": [{key: "[secret]"}, {"name": key, "value": "[secret]"}]}
 
 
 def test_values_under_personal_keys_are_masked_and_lookalikes_are_not():
     hidden = dict.fromkeys(["email", "phoneNumber", "account_number", "SSN", "home_address", "address_line1"], "x")
     kept = dict.fromkeys(["max_tokens", "application_id", "author", "key", "shipping", "passed", "account"], "x")
     kept |= {"send_email": True, "token": None}
-    assert Masker().value(hidden | kept) == dict.fromkeys(hidden, "[masked]") | kept
+    assert Untagged().value(hidden | kept) == dict.fromkeys(hidden, "[masked]") | kept
+
+
+def test_a_bare_name_is_masked_only_in_the_record_of_a_person():
+    given = {"product": {"name": "Deck Oven"}, "owner": {"name": "Ada"}, "row": {"name": "Ada", "dob": "1815"}}
+    masked = {"owner": {"name": "[masked]"}, "row": {"name": "[masked]", "dob": "[masked]"}}
+    assert Untagged().value(given) == given | masked
 
 
 def test_keys_and_numbers_are_masked_without_losing_entries():
     given = {"a@x.example": 4111111111111111, "b@x.example": 2}
-    assert Masker().value(given) == {"[email]": "[card]", "[email] 1": 2}
+    assert Untagged().value(given) == {"[email]": "[card]", "[email] 1": 2}
 
 
 def test_the_users_own_keys_and_patterns_are_masked():
-    mask = Masker(keys=["patient_name", "氏名"], patterns=[r"MRN-\d+", "x*"])
-    given = {"patientName": "Ada", "氏名": "Ada", "note": "See MRN-77", "name": "Ada"}
-    assert mask.value(given) == {"patientName": "[masked]", "氏名": "[masked]", "note": "See [masked]", "name": "Ada"}
+    mask = Untagged(keys=["patient_name", "氏名"], patterns=[r"MRN-\d+", "x*"])
+    given = {"patientName": "Ada", "氏名": "Ada", "note": "See MRN-77", "ward": "Ada"}
+    assert mask.value(given) == {"patientName": "[masked]", "氏名": "[masked]", "note": "See [masked]", "ward": "Ada"}
 
 
 JSON = st.recursive(
@@ -123,10 +146,20 @@ JSON = st.recursive(
 def test_any_value_can_be_masked_and_the_original_is_untouched(value):
     given = {"other": value, "deep": [value, "ada@x.example"]}
     before = json.dumps(given)
-    assert "ada@x.example" not in json.dumps(Masker().value(given))
+    assert "ada@x.example" not in json.dumps(Untagged().value(given))
     assert json.dumps(given) == before
 
 
 def test_a_value_nested_too_deeply_is_masked_whole():
     nested = json.loads('{"a":[' * 300 + '"ada@x.example"' + "]}" * 300)
-    assert json.dumps(Masker().value(nested)) == '{"a": [' * 50 + '"[masked]"' + "]}" * 50
+    assert json.dumps(Untagged().value(nested)) == '{"a": [' * 50 + '"[masked]"' + "]}" * 50
+
+
+def test_masked_values_can_be_told_apart_but_not_guessed():
+    accounts = ["GB82WEST12345698765432", "DE89370400440532013000", "GB82WEST12345698765432"]
+    payments = [{"to": account, "account_number": account, "memo": f"Pay {account}"} for account in accounts]
+    first, other, again = Masker(Detector(), b"key").value(payments)
+    assert first == again
+    assert all(first[key] != other[key] for key in first)
+    assert re.fullmatch(r"\[bank account\]#[0-9a-f]{8}", first["to"])
+    assert Masker(Detector(), b"another key").value(payments[0]) != first

@@ -40,7 +40,7 @@ BEGIN, END = "-----BEGIN " + "PRIVATE KEY-----", "-----END PRIVATE KEY-----"
 def test_the_config_and_traces_agree_on_what_a_secret_is(name, value, secret):
     expected = {name: "[secret]" if secret else value}
     assert without_secrets({"env": {name: value}})["env"] == expected
-    assert Masker().value({name: value}) == expected
+    assert Masker(None, b"").value({name: value}) == expected
 
 
 @pytest.mark.parametrize(

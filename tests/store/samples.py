@@ -1,5 +1,7 @@
 """Events as a run would save them."""
 
+import re
+
 from turnstile.base.wire import text_block
 from turnstile.core.events import (
     CallDecided,
@@ -51,3 +53,8 @@ def save(store, events):
         journal.append(event)
     journal.close()
     return journal.id
+
+
+def untagged(text):
+    """Masked values end in a tag that differs from one state folder to the next."""
+    return re.sub(r"(?<=\])#[0-9a-f]{8}", "", text)

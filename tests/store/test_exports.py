@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tests.store.samples import exchange, paid, started
+from tests.store.samples import exchange, paid, started, untagged
 from turnstile.audit.exports import export
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import text_block
@@ -27,7 +27,7 @@ def decisions(events):
 
 
 def test_the_trace_has_a_line_for_each_run_request_and_call():
-    lines = exported(exchange(between=paid("c", **SENSITIVE)), "trace").splitlines()
+    lines = untagged(exported(exchange(between=paid("c", **SENSITIVE)), "trace")).splitlines()
     run, request, call, _ = map(json.loads, lines)
     assert (run["type"], run["status"], run["cost"]) == ("run", "answered", 0.02)
     assert (request["request_id"], request["model"], request["stop_reason"]) == ("req_1", run["model"], "tool_use")
@@ -117,3 +117,17 @@ def test_markdown_has_whole_results_and_keeps_them_text():
 def test_an_unknown_format_names_the_known_ones():
     with pytest.raises(UsageError, match="markdown, json, trace, decisions"):
         exported([], "pdf")
+
+
+def test_payments_to_different_accounts_differ_in_the_record_and_agree_between_exports():
+    def recorded(account):
+        return decisions(exchange(between=paid("c", account_number=account)))[0]["final_arguments"]
+
+    assert recorded("12345678") == recorded("12345678") != recorded("12345679")
+    assert "12345678" not in recorded("12345678")
+
+
+@pytest.mark.parametrize("format", ["markdown", "json", "trace", "decisions"])
+def test_no_export_passes_a_character_that_draws_as_nothing(format):
+    hidden = "\u3164\U000e0100\u2800\u202e\U000e0041"
+    assert not set(hidden) & set(exported(exchange(hidden, between=paid("c", memo=hidden)), format))

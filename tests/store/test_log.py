@@ -2,6 +2,7 @@ import logging
 import subprocess
 import sys
 
+from tests.store.samples import untagged
 from turnstile.audit import log
 from turnstile.cli.log import start_log
 from turnstile.config.settings import Privacy
@@ -18,7 +19,7 @@ def test_entries_are_masked_and_stay_text(home, monkeypatch):
     start_log(PRIVACY)
     logger.error("For %s\x1b[2J\nforged \ud800", "ada@x.example", exc_info=ValueError("correct-horse-battery"))
     first, *rest = log.log_path().read_text().splitlines()
-    assert first.endswith("ERROR some.library: For [email]\\u001b[2J")
+    assert untagged(first).endswith("ERROR some.library: For [email]\\u001b[2J")
     assert rest == ["    forged \\ud800", "    ValueError: [secret]"]
     assert sys.platform == "win32" or log.log_path().stat().st_mode & 0o077 == 0
 

@@ -9,7 +9,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from tests.fakes.api import call
 from tests.fakes.world import ask
-from tests.store.samples import exchange, paid
+from tests.store.samples import exchange, paid, untagged
 from turnstile.audit import telemetry
 from turnstile.config.settings import Privacy
 from turnstile.core.ports import Answer
@@ -83,7 +83,8 @@ async def test_a_run_goes_out_as_masked_spans_under_the_conventions(collector, s
     assert min(chat["gen_ai.usage.input_tokens"], chat["gen_ai.usage.output_tokens"], chat["turnstile.cost_usd"]) > 0
     assert chat["anthropic.request.id"].startswith("req_")
     assert (named["tools/call pay"].kind, sent["mcp.method.name"]) == (Span.SPAN_KIND_CLIENT, "tools/call")
-    assert (sent["gen_ai.tool.call.arguments"], sent["turnstile.outcome"]) == ('{"amount":5,"to":"[email]"}', "done")
+    assert untagged(sent["gen_ai.tool.call.arguments"]) == '{"amount":5,"to":"[email]"}'
+    assert sent["turnstile.outcome"] == "done"
     assert attributes(named["execute_tool pay"])["turnstile.verdict"] == "denied"
 
 

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from turnstile.audit.markdown import markdown
-from turnstile.audit.privacy import escaped, masked, masker
+from turnstile.audit.masked_records import masked, masker
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json, dumps
 from turnstile.config.settings import Privacy
 from turnstile.core.events import FORMAT, CallFinished, Event
 from turnstile.core.spend import TOKEN_KINDS
 from turnstile.core.trace import CallRecord, Record, RequestRecord, RunRecord, trace
+from turnstile.privacy.hidden_characters import escaped
 from turnstile.privacy.masking import Masker
 
 MASKED = ("trace", "decisions")

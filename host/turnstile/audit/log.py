@@ -7,6 +7,7 @@ from pathlib import Path
 from turnstile.base.wire import shorten
 from turnstile.config.paths import state_dir
 from turnstile.config.settings import Privacy
+from turnstile.privacy.hidden_characters import escaped
 
 FILE_BYTES = 1_000_000
 ENTRY_LENGTH = 20_000
@@ -27,7 +28,7 @@ class LogFile(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            from turnstile.audit.privacy import escaped, masker
+            from turnstile.audit.masked_records import masker
 
             entry = escaped(shorten(masker(self._privacy).text(self.format(record)), ENTRY_LENGTH))
             with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:

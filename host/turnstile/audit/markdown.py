@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
-from turnstile.audit.privacy import escaped
 from turnstile.base.wire import MEDIA, dumps, of_type, text_of
 from turnstile.core.events import (
     CallFinished,
@@ -16,9 +15,8 @@ from turnstile.core.events import (
     ReplyReceived,
     RunEnded,
 )
-from turnstile.core.trace import CallRecord, trace
-
-OUTCOMES = {"not_started": "not started", "unknown": "outcome unknown", "waiting": "waiting for approval"}
+from turnstile.core.trace import OUTCOME_LABELS, CallRecord, trace
+from turnstile.privacy.hidden_characters import escaped
 
 
 def markdown(events: Sequence[Event], result: Callable[[str], str | None] | None) -> str:
@@ -60,7 +58,7 @@ def _call(call: CallRecord) -> str:
     line = f"- {'(subagent) ' if call.parent else ''}{name} {_code(dumps(call.arguments))}"
     if call.final_arguments != call.arguments:
         line += f", edited to {_code(dumps(call.final_arguments))}"
-    line += f": {OUTCOMES.get(call.outcome, call.outcome)}"
+    line += f": {OUTCOME_LABELS[call.outcome]}"
     if decision := call.decision:
         reason = f", because {_code(decision.reason)}" if decision.reason.strip() else ""
         line += f" ({call.verdict} by {_code(decision.who)}{reason})"

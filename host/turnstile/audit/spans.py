@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import INVALID_SPAN, Span, SpanKind, StatusCode, set_span_in_context
 from opentelemetry.trace import Tracer as SpanMaker
 
-from turnstile.audit.privacy import masked, masker
+from turnstile.audit.masked_records import masked, masker
 from turnstile.base.wire import Json, dumps, prompt_tokens, shorten, well_formed
 from turnstile.config.settings import Privacy
 from turnstile.core.events import CallDecided, CallFinished, CallStarted, CallWaiting, Event, RunEnded, RunStarted

@@ -27,6 +27,16 @@ from turnstile.core.events import (
 )
 from turnstile.core.tools.tool import Outcome
 
+OUTCOME_LABELS = {
+    "done": "done",
+    "failed": "failed",
+    "denied": "denied",
+    "not_started": "not run",
+    "unknown": "outcome unknown",
+    "waiting": "waiting for approval",
+}
+"""A call's outcome in words, wherever a person reads it."""
+
 
 @dataclass(kw_only=True)
 class RunRecord:

@@ -8,7 +8,7 @@ from rich.cells import set_cell_size
 from rich.segment import Segment
 
 from turnstile.core.events import Event
-from turnstile.core.trace import CallRecord, RequestRecord, RunRecord, trace
+from turnstile.core.trace import OUTCOME_LABELS, CallRecord, RequestRecord, RunRecord, trace
 from turnstile.render.figures import dollars, duration
 from turnstile.render.lines import (
     BOLD,
@@ -31,7 +31,6 @@ from turnstile.render.lines import (
 
 # Each kind of time has a texture as well as a colour.
 KINDS = {"model": Segment("█", PRIMARY), "tools": Segment("▒", SUCCESS), "waiting for you": Segment("┄", WARNING)}
-OUTCOMES = {"done": "", "not_started": "not run"}
 TIME, COST, WIDEST_LABEL = 12, 9, 36
 
 Step = RequestRecord | CallRecord
@@ -122,7 +121,7 @@ def _note(step: Step) -> Segment:
     if isinstance(step, RequestRecord):
         return Segment(dollars(step.cost))
     style = ERROR if step.outcome == "failed" else WARNING
-    return Segment(OUTCOMES.get(step.outcome, step.outcome), style)
+    return Segment("" if step.outcome == "done" else OUTCOME_LABELS[step.outcome], style)
 
 
 def _covered(stretches: Iterable[Stretch]) -> float:

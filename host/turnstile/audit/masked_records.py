@@ -1,24 +1,37 @@
-"""Makes what leaves the store fit to be seen by others."""
+"""The trace's records, masked so that others may see them."""
 
-import json
-import re
-import unicodedata
+import os
 from dataclasses import replace
 from typing import TypeVar
 
+from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json, shorten
+from turnstile.config import files
+from turnstile.config.paths import state_dir
 from turnstile.config.settings import Privacy
 from turnstile.core.trace import CallRecord, Decision, Record, RequestRecord, RunRecord
+from turnstile.privacy.detector import Detector
 from turnstile.privacy.masking import Masker
 
 R = TypeVar("R", bound=Record)
 
 ERROR_LENGTH = 500
-UNUSUAL = re.compile(r"[^\x20-\x7e\n\t\u200c\u200d]")
+TAG_KEY_BYTES = 32
 
 
 def masker(privacy: Privacy) -> Masker:
-    return Masker(personal=privacy.mask, keys=privacy.keys, patterns=privacy.patterns)
+    return Masker(Detector(privacy.keys, privacy.patterns) if privacy.mask else None, _tag_key())
+
+
+def _tag_key() -> bytes:
+    """One for each state folder, so that tags agree between exports. With it, short values could be guessed."""
+    try:
+        path = state_dir() / "masking.key"
+        if not path.exists():
+            files.replace(path, os.urandom(TAG_KEY_BYTES))
+        return files.read_bytes(path)
+    except UsageError:  # A read-only folder can still be exported from.
+        return os.urandom(TAG_KEY_BYTES)
 
 
 def masked(record: R, mask: Masker) -> R:
@@ -45,13 +58,3 @@ def _masked_decision(decision: Decision, mask: Masker) -> Decision:
         proposed=mask.value(decision.proposed),
         final=mask.value(decision.final),
     )
-
-
-def escaped(text: str) -> str:
-    """Control and format characters become JSON escapes, so that JSON in the text keeps its meaning."""
-
-    def escape(match: re.Match[str]) -> str:
-        hidden = unicodedata.category(match[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp")
-        return json.dumps(match[0])[1:-1] if hidden else match[0]
-
-    return UNUSUAL.sub(escape, text.replace("\r\n", "\n"))

@@ -1,0 +1,26 @@
+"""The characters that steer a terminal or go unseen, for the screen and for exports alike."""
+
+import json
+import re
+import unicodedata
+
+CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
+# Letters and marks that draw as nothing.
+BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+JOINERS = {"\u200c", "\u200d", "\ufe0e", "\ufe0f"}
+"""Hidden, but emoji and several scripts need them to look right."""
+UNUSUAL = re.compile(r"[^\x20-\x7e\n\t]")
+"""Only these need a closer look."""
+
+
+def is_hidden(character: str) -> bool:
+    return unicodedata.category(character) in CATEGORIES or bool(BLANK.match(character))
+
+
+def escaped(text: str) -> str:
+    """For files: hidden characters become JSON escapes, so that JSON in the text keeps its meaning."""
+
+    def escape(match: re.Match[str]) -> str:
+        return json.dumps(match[0])[1:-1] if match[0] not in JOINERS and is_hidden(match[0]) else match[0]
+
+    return UNUSUAL.sub(escape, text.replace("\r\n", "\n"))
