@@ -146,4 +146,4 @@ def test_any_json_in_a_schemas_place_is_converted_or_refused():
         assert list(contract.tool_faults([definition])) == [], schema
         json.dumps(definition, allow_nan=False, ensure_ascii=False).encode()
         arguments = result.restore({"a": Maker(random.random()).value(2)})
-        assert not any("cannot be applied" in message for _, message in problems(schema, arguments)), schema
+        assert not any("cannot be applied" in problem.message for problem in problems(schema, arguments)), schema

@@ -2,7 +2,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from turnstile.schema.dialects import modern
-from turnstile.schema.validation import problems
+from turnstile.schema.validation import Problem, problems
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 SELF = {"$ref": "#/properties/value"}
@@ -56,33 +56,36 @@ def test_a_schema_means_what_its_author_meant_in_any_dialect(schema, good, bad):
         "$defs": {"word": {"$anchor": "word", **STRING}, "count": {"$id": "count.json", **INTEGER}},
     }
     assert check(schema, good, **root) == []
-    assert [path.partition(".")[0] for path, _ in check(schema, bad, **root)][:1] == ["value"]
+    assert check(schema, bad, **root)[0].path[0] == "value"
     Draft202012Validator.check_schema(modern({"properties": {"value": schema}, **root}), format_checker=None)
 
 
 def test_problems_name_their_place_and_are_few_and_short():
     assert check({"items": {"properties": {"n": INTEGER}}}, [{}, {"n": "x"}]) == [
-        ("value.1.n", "'x' is not of type 'integer'")
+        Problem("'x' is not of type 'integer'", ("value", 1, "n"))
     ]
-    assert ("value", "as one option, 'a' is a required property") in check({"anyOf": [{"required": ["a"]}, STRING]}, {})
+    [problem] = check({"anyOf": [{"required": ["a"]}, STRING]}, {})
+    assert "; as one option, value: 'a' is a required property" in str(problem)
+    assert problem.options[0].missing == ("a",)
     found = check({"items": INTEGER}, ["x" * 10_000] * 100)
-    assert len(found) == 8 and all(len(said) < 500 and said.endswith("type 'integer'") for _, said in found)
+    assert len(found) == 8 and all(len(said) < 500 and said.endswith("type 'integer'") for said in map(str, found))
 
 
 def test_a_recursive_union_is_checked_at_any_ordinary_depth():
     schema = {"oneOf": [{"properties": {"inner": SELF, "kind": {"const": kind}}} for kind in "abc"]}
     assert check(schema, nested(30, {"kind": "a"}, kind="c")) == []
-    assert check(schema, nested(30, {"kind": "d"}, kind="c"))[0][1].endswith("under any of the given schemas")
-    assert check(schema, nested(2000, {})) == [("", "the input is nested too deeply to be checked")]
+    assert check(schema, nested(30, {"kind": "d"}, kind="c"))[0].message.endswith("under any of the given schemas")
+    assert check(schema, nested(2000, {})) == [Problem("the input is nested too deeply to be checked")]
 
 
 def test_large_input_is_checked_where_the_library_would_take_hours():
     text, rows = "a" * 1_000_000 + "!", [{"n": n} for n in range(50_000)]
-    assert "does not match" in check({"pattern": "^(a+)+$"}, text)[0][1]
+    assert "does not match" in check({"pattern": "^(a+)+$"}, text)[0].message
     assert (
-        "not allowed" in check({"patternProperties": {"^(a+)+$": {}}, "additionalProperties": False}, {text: 1})[0][1]
+        "not allowed"
+        in check({"patternProperties": {"^(a+)+$": {}}, "additionalProperties": False}, {text: 1})[0].message
     )
-    assert "non-unique" in check({"uniqueItems": True}, [*rows, {"n": 0}])[0][1]
+    assert "non-unique" in check({"uniqueItems": True}, [*rows, {"n": 0}])[0].message
 
 
 def test_a_check_that_would_not_end_refuses_the_input(monkeypatch):
@@ -91,4 +94,4 @@ def test_a_check_that_would_not_end_refuses_the_input(monkeypatch):
     for _ in range(40):
         schema = {"allOf": [schema], "unevaluatedProperties": False}
     for found in (check(schema, {}), check({"pattern": "^(?!b)(a|aa)+$"}, "a" * 80 + "!")):
-        assert "took over 0.05 seconds" in found[0][1]
+        assert "took over 0.05 seconds" in found[0].message

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from textual import events, on
@@ -15,7 +16,7 @@ from turnstile.base.wire import shorten
 from turnstile.render import safe
 from turnstile.ui.forms.chooser import Chooser
 from turnstile.ui.forms.dialog import prose
-from turnstile.ui.forms.schema import ABSENT, FieldSpec
+from turnstile.ui.forms.schema import ABSENT, FieldSpec, Option
 from turnstile.ui.forms.symbols import as_json, reveal_line
 from turnstile.ui.forms.text_box import TextBox
 
@@ -43,6 +44,8 @@ def _finite(text: str) -> float:
 
 
 class Field(HorizontalGroup):
+    """A label, an editor and room for a fault. This base class keeps its value as it is."""
+
     DEFAULT_CSS = """
     Field {
         & > .label { color: $foreground 65%; padding-right: 1; }
@@ -95,6 +98,8 @@ class Field(HorizontalGroup):
 
 
 class TypedField(Field):
+    """Text, a number or JSON, typed into a box."""
+
     editor: TextBox
 
     def __init__(self, spec: FieldSpec, text: str) -> None:
@@ -104,29 +109,39 @@ class TypedField(Field):
         return self.editor.text
 
     def read(self) -> Any:
-        spec, text = self.spec, self.editor.value
-        if not (text if spec.kind == "text" else text.strip()):
-            return ABSENT if not spec.required else None if spec.nullable else "" if spec.kind == "text" else ABSENT
-        if spec.kind != "number":
-            return text if spec.kind == "text" else parse_json(text)
+        kind = self.spec.kind
+        text = self.editor.value if kind == "text" else self.editor.value.strip()
+        if not text:
+            return self._when_empty()
+        if kind != "number":
+            return text if kind == "text" else parse_json(text)
         try:
-            return int(text) if text.strip().lstrip("+-").isdecimal() else _finite(text)
+            return int(text) if text.lstrip("+-").isdecimal() else _finite(text)
         except ValueError:
             raise ValueError("not a number: write it like 25000 or 0.5") from None
 
+    def _when_empty(self) -> Any:
+        if not self.spec.required:
+            return ABSENT
+        if self.spec.nullable:
+            return None
+        return "" if self.spec.kind == "text" else ABSENT
+
 
 class ChoiceField(Field):
+    """One of several values."""
+
     editor: Chooser | Select[int]
 
     def __init__(self, spec: FieldSpec) -> None:
         self._options = list(spec.options)
         if spec.nullable and (spec.required or spec.value is None) and not _places([None], self._options):
-            self._options.append((None, "null"))
+            self._options.append(Option(None, "null"))
         chosen = [] if spec.value is ABSENT else _places([spec.value], self._options)
         if not spec.required:
             chosen = chosen or [len(self._options)]
-            self._options.append((ABSENT, "not set"))
-        labels = [label for _, label in self._options]
+            self._options.append(Option(ABSENT, "not set"))
+        labels = [option.label for option in self._options]
         if len(labels) <= MOST_RADIO_BUTTONS:
             super().__init__(spec, Chooser(labels, chosen))
         else:
@@ -142,26 +157,28 @@ class ChoiceField(Field):
         return place if isinstance(place, int) else None
 
     def read(self) -> Any:
-        return ABSENT if (place := self.state()) is None else self._options[place][0]
+        return ABSENT if (place := self.state()) is None else self._options[place].value
 
 
 class ChoicesField(Field):
+    """Any number of several values."""
+
     editor: Chooser
 
     def __init__(self, spec: FieldSpec) -> None:
-        chosen = _places(spec.value, list(spec.options)) if isinstance(spec.value, list) else []
-        super().__init__(spec, Chooser([label for _, label in spec.options], chosen, several=True))
+        chosen = _places(spec.value, spec.options) if isinstance(spec.value, list) else []
+        super().__init__(spec, Chooser([option.label for option in spec.options], chosen, several=True))
 
     def state(self) -> list[int]:
         return list(self.editor.chosen)
 
     def read(self) -> Any:
-        return [self.spec.options[place][0] for place in self.editor.chosen]
+        return [self.spec.options[place].value for place in self.editor.chosen]
 
 
-def _places(values: list[Any], options: list[tuple[Any, str]]) -> list[int]:
+def _places(values: list[Any], options: Sequence[Option]) -> list[int]:
     # Compared as text, because Python takes True for 1.
-    places = {as_json(value): place for place, (value, _) in enumerate(options)}
+    places = {as_json(option.value): place for place, option in enumerate(options)}
     return [places[text] for text in map(as_json, values) if text in places]
 
 

@@ -1,5 +1,7 @@
 """A form built from a JSON schema. Only what the person touches differs from the values that it was given."""
 
+import dataclasses
+from collections.abc import Callable
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -13,7 +15,7 @@ from textual.widgets import Select, Static
 
 from turnstile.base.wire import Json
 from turnstile.render import safe
-from turnstile.schema.validation import problems
+from turnstile.schema.validation import Problem, problems
 from turnstile.ui.forms.chooser import Chooser
 from turnstile.ui.forms.dialog import Dialog, prose
 from turnstile.ui.forms.fields import LONGEST_EDITABLE, Field, field_for, parse_json
@@ -27,8 +29,30 @@ MOST_FIELDS = 60
 TOO_LONG = "✗ These values are too long to edit as JSON."
 KEYS = (("Tab", "next"), ("F2", "JSON"))
 
+Objection = Callable[[Json], str]
+"""Why values that fit the schema will not do all the same; empty if they will."""
+
+
+def no_objection(_: Json) -> str:
+    return ""
+
+
+@dataclasses.dataclass
+class Reading:
+    """What a form holds now, and what is wrong with it."""
+
+    values: Json
+    field_faults: dict[Field, str] = dataclasses.field(default_factory=dict)
+    general_fault: str = ""
+
+    @property
+    def faulty(self) -> bool:
+        return bool(self.field_faults or self.general_fault)
+
 
 class Form(VerticalGroup):
+    """A field for each value, or one box of JSON, checked as the person types."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("f2", "switch_view", "Form or JSON", show=False)]
     DEFAULT_CSS = """
     Form {
@@ -41,10 +65,15 @@ class Form(VerticalGroup):
     class Entered(Message):
         """Enter was pressed in a field."""
 
-    def __init__(self, schema: Json, values: Json, *, titles: bool = False) -> None:
+    def __init__(
+        self, schema: Json, values: Json, *, titles: bool = False, objection: Objection = no_objection
+    ) -> None:
         """With `titles`, a field is labelled with its title instead of its key."""
         super().__init__()
-        self._schema, self._given, self._titles = schema, values, titles
+        self._schema = schema
+        self._given = values
+        self._titles = titles
+        self._objection = objection
         self._faults = Static(classes="faults")
         self._tried = False
         self._build(whole=False)
@@ -70,62 +99,68 @@ class Form(VerticalGroup):
         yield self._faults
 
     def _label(self, field: Field) -> str:
-        return (
-            reveal_line((self._titles and field.spec.title) or ".".join(field.spec.path)) + " *" * field.spec.required
-        )
+        name = field.spec.title if self._titles and field.spec.title else ".".join(field.spec.path)
+        return reveal_line(f"{name} *" if field.spec.required else name)
 
-    def read(self) -> tuple[Json, dict[Field | None, str]]:
-        """The values, and what cannot be read as one: by field, or under None."""
-        values, faults = self._given, dict[Field | None, str]()
+    def _read(self) -> Reading:
+        """Its faults are what cannot be read as a value at all."""
+        reading = Reading(self._given)
         for field in self.fields:
             try:
-                values = with_value(values, field.spec.path, field.read()) if field.touched else values
+                if field.touched:
+                    reading.values = with_value(reading.values, field.spec.path, field.read())
             except ValueError as error:
-                faults[field] = str(error)
-        if self._whole and self._whole.value != as_json(values, indent=2):
+                reading.field_faults[field] = str(error)
+        if self._whole and self._whole.value != as_json(self._given, indent=2):
             try:
                 typed = parse_json(self._whole.value)
             except ValueError as error:
-                return values, {None: str(error)}
-            return (typed, {}) if isinstance(typed, dict) else (values, {None: "not a JSON object: start it with {"})
-        return values, faults
+                return Reading(self._given, general_fault=str(error))
+            if not isinstance(typed, dict):
+                return Reading(self._given, general_fault="not a JSON object: start it with {")
+            reading.values = typed
+        return reading
 
     def submit(self) -> Json | None:
         """The values if they are valid. If not, it shows all faults and goes to the first."""
         self._tried = True
-        values, faults = self._check()
-        if first := next((field for field in self.fields if field in faults), None):
+        reading = self._check()
+        if first := next((field for field in self.fields if field in reading.field_faults), None):
             first.editor.focus()
-        elif faults:
+        elif reading.faulty:
             self._faults.scroll_visible(animate=False)
-        return None if faults else values
+        return None if reading.faulty else reading.values
 
     def focus_first(self) -> None:
         if editor := next((field.editor for field in self.fields if field.editor.focusable), self._whole):
             self.screen.set_focus(editor)
 
-    def _check(self) -> tuple[Json, dict[Field | None, str]]:
-        values, faults = self.read()
-        found = [] if None in faults else problems(self._schema, values)
-        # That a value fits none of its options helps less than why it does not fit the first.
-        for path, message in sorted(found, key=lambda problem: problem[1].endswith("any of the given schemas")):
-            field, said = self._blame(path, message.removeprefix("as one option, "))
-            faults.setdefault(field, said)
+    def _check(self) -> Reading:
+        reading = self._read()
+        if not reading.general_fault:
+            for problem in problems(self._schema, reading.values):
+                # That a value fits none of its options helps less than why it does not fit the first.
+                self._blame(problem.options[0] if problem.options else problem, reading)
         for field in self.fields:
-            field.show_fault(faults.get(field, "") if self._tried or field.touched else "")
-        general = faults.get(None) if self._tried or self._whole else None
-        self._faults.update(Content(f"✗ {safe.one_line(general)}" if general else ""))
-        return values, faults
+            field.show_fault(reading.field_faults.get(field, "") if self._tried or field.touched else "")
+        shown = reading.general_fault if self._tried or self._whole else ""
+        objection = "" if reading.faulty else self._objection(reading.values)
+        self._faults.update(Content(f"✗ {safe.one_line(shown or objection)}" if shown or objection else ""))
+        reading.general_fault = reading.general_fault or objection
+        return reading
 
-    def _blame(self, path: str, message: str) -> tuple[Field | None, str]:
+    def _blame(self, problem: Problem, reading: Reading) -> None:
+        """Puts the problem down to the fields that it is about, or else to the whole."""
+        blamed = {}
         for field in self.fields:
-            *parents, key = field.spec.path
-            own = ".".join(field.spec.path)
-            if path == ".".join(parents) and message == f"{key!r} is a required property":
-                return field, "required"
-            if path == own or path.startswith(f"{own}."):
-                return field, message if path == own else f"{path}: {message}"
-        return None, f"{path}: {message}" if path else message
+            path = field.spec.path
+            if problem.path == path[:-1] and path[-1] in problem.missing:
+                blamed[field] = "required"
+            elif problem.path[: len(path)] == path:
+                blamed[field] = problem.message if problem.path == path else str(problem)
+        reading.field_faults = blamed | reading.field_faults
+        if not blamed and not reading.general_fault:
+            reading.general_fault = str(problem)
 
     @on(TextBox.Changed)
     @on(Chooser.Changed)
@@ -145,26 +180,37 @@ class Form(VerticalGroup):
 
     async def action_switch_view(self) -> None:
         """All values as JSON, for what the fields cannot say, and back."""
-        values, faults = self.read()
-        if faults:
+        reading = self._read()
+        if reading.faulty:
             self.submit()
-        elif len(as_json(values, indent=2)) > LONGEST_EDITABLE:
+        elif len(as_json(reading.values, indent=2)) > LONGEST_EDITABLE:
             self._faults.update(TOO_LONG)
         else:
-            self._given = values
+            self._given = reading.values
             self._build(whole=not self._whole)
             await self.recompose()
             self.focus_first()
 
 
 class FormDialog(Dialog[Json]):
-    """Dismisses with valid values, or with None."""
+    """A form in a frame. It dismisses with valid values, or with None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "submit", "Submit", show=False)]
 
-    def __init__(self, title: str, schema: Json, values: Json, verb: str = "done", about: str = "") -> None:
+    def __init__(
+        self,
+        title: str,
+        schema: Json,
+        values: Json,
+        verb: str = "done",
+        about: str = "",
+        *,
+        objection: Objection = no_objection,
+    ) -> None:
         super().__init__(title)
-        self.form, self._verb, self._about = Form(schema, values), verb, about
+        self.form = Form(schema, values, objection=objection)
+        self._verb = verb
+        self._about = about
 
     def contents(self) -> ComposeResult:
         if self._about:
