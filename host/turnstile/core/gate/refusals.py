@@ -6,7 +6,7 @@ from collections.abc import Collection
 from turnstile.base.wire import INVALID_JSON, Json
 from turnstile.core.events import CallDecided
 from turnstile.core.tools.tool import Result, Tool
-from turnstile.schema.validation import problems
+from turnstile.schema.validation import Problem, problems
 
 TOOL_CHANGED = Result.of("Not run: the tool changed or went away while the call waited.", "not_started")
 
@@ -20,10 +20,12 @@ def unknown_tool(name: str, names: Collection[str]) -> Result:
 
 
 def invalid_input(tool: Tool, arguments: Json) -> Result | None:
-    found = [("", "the input is not a JSON object")] if INVALID_JSON in arguments else problems(tool.schema, arguments)
+    found = (
+        [Problem("the input is not a JSON object")] if INVALID_JSON in arguments else problems(tool.schema, arguments)
+    )
     if not found:
         return None
-    lines = [f"- {path}: {message}" if path else f"- {message}" for path, message in found]
+    lines = [f"- {problem}" for problem in found]
     return Result.of("\n".join(["Not run: invalid input. Fix this and call again:", *lines]), "not_started")
 
 
