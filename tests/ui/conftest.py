@@ -14,7 +14,7 @@ from turnstile.cli.chat import Launch
 from turnstile.cli.parser import parse
 from turnstile.ui.approval.card import ApprovalCard
 from turnstile.ui.chat.welcome import Credentials
-from turnstile.ui.forms.dialog import UnaskedDialog
+from turnstile.ui.widgets.dialog import UnaskedDialog
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 PATIENCE_SECONDS = 60

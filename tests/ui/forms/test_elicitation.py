@@ -8,7 +8,7 @@ import pytest
 from tests.fakes import api as fakes
 from tests.fakes.api import call
 from tests.ui.forms.frames import frame
-from turnstile.ui.forms.dialog import UnaskedDialog
+from turnstile.ui.widgets.dialog import UnaskedDialog
 
 SERVER = str(Path(fakes.__file__).with_name("faulty_server.py"))
 FIELDS = {

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from turnstile.ui.forms.address import examine
-from turnstile.ui.forms.sheet import wrap
-from turnstile.ui.forms.symbols import restore, reveal
+from turnstile.ui.widgets.sheet import wrap
+from turnstile.ui.widgets.symbols import restore, reveal
 
 TRICKY = ["‹U+", "202E›", "␛", "↵", "\x1b", "\u202e", "\ud83d", "\n", "\r", " ", "日本", "❤\ufe0f", "word", "e\u0301"]
 TEXTS = st.lists(st.sampled_from(TRICKY) | st.text(), max_size=40).map("".join)

@@ -12,11 +12,11 @@ from turnstile.core.gate import conditions
 from turnstile.core.gate.policy import Grant
 from turnstile.core.tools.tool import Tool
 from turnstile.ui.approval.offers import combine, offers
-from turnstile.ui.forms.chooser import Chooser
-from turnstile.ui.forms.dialog import Dialog, prose
-from turnstile.ui.forms.sheet import Passage, Sheet
-from turnstile.ui.forms.symbols import reveal_line
-from turnstile.ui.forms.text_box import TextBox
+from turnstile.ui.widgets.chooser import Chooser
+from turnstile.ui.widgets.dialog import Dialog, prose
+from turnstile.ui.widgets.sheet import Passage, Sheet
+from turnstile.ui.widgets.symbols import reveal_line
+from turnstile.ui.widgets.text_box import TextBox
 
 EXACT_CALL, CONDITION, TOOL, READS = range(4)
 SPANS = ("for this conversation", "for good")

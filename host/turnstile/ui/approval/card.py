@@ -18,11 +18,11 @@ from turnstile.core.ports import Answer, ApprovalRequest
 from turnstile.core.tools.tool import Tool
 from turnstile.ui.approval.always import AlwaysDialog, NoGrantDialog
 from turnstile.ui.approval.waiting import CallList, Waiting
-from turnstile.ui.forms import pause
-from turnstile.ui.forms.dialog import Dialog, key_hints
 from turnstile.ui.forms.form import FormDialog
-from turnstile.ui.forms.text_box import TextBox
 from turnstile.ui.prompt.box import Prompt
+from turnstile.ui.widgets import pause
+from turnstile.ui.widgets.dialog import Dialog, key_hints
+from turnstile.ui.widgets.text_box import TextBox
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from itertools import islice
 
 from turnstile.base.wire import Json, shorten
 from turnstile.core.ports import ApprovalRequest
-from turnstile.ui.forms.sheet import Look, Passage
-from turnstile.ui.forms.symbols import LINE_END, as_json, reveal
+from turnstile.ui.widgets.sheet import Look, Passage
+from turnstile.ui.widgets.symbols import LINE_END, as_json, reveal
 
 UNFOLDED_LENGTHS = range(60, 100_000)
 """An object or list of this size gets a line for each of its parts. A larger one would get too many."""

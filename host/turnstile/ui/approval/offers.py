@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import PurePath
 
 from turnstile.base.wire import Json, well_formed
-from turnstile.ui.forms.symbols import as_json, reveal
+from turnstile.ui.widgets.symbols import as_json, reveal
 
 MOST_OFFERS = 24
 LONGEST_TEXT = 200

@@ -8,9 +8,9 @@ from turnstile.base.wire import Json
 from turnstile.core.gate.policy import Grant
 from turnstile.core.ports import Answer, ApprovalRequest
 from turnstile.ui.approval import details
-from turnstile.ui.forms import pause
-from turnstile.ui.forms.sheet import Passage, Sheet
-from turnstile.ui.forms.symbols import as_json, reveal_line
+from turnstile.ui.widgets import pause
+from turnstile.ui.widgets.sheet import Passage, Sheet
+from turnstile.ui.widgets.symbols import as_json, reveal_line
 
 STEPS = {"up": -1, "pageup": -1, "home": -1, "down": 1, "pagedown": 1, "end": 1}
 

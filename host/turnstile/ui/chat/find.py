@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from turnstile.ui.forms.dialog import key_hints
 from turnstile.ui.transcript.widget import Transcript
+from turnstile.ui.widgets.dialog import key_hints
 from turnstile.ui.widgets.dialogs import line_input
 
 KEYS = key_hints(("↑", "older"), ("↓", "newer"), ("Esc", "close"))

@@ -15,8 +15,8 @@ from turnstile.render.safe import one_line
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.bars import STATES, badge
 from turnstile.ui.chat.screen import ChatScreen
-from turnstile.ui.forms.dialog import key_hints
 from turnstile.ui.prompt.box import INVITATION
+from turnstile.ui.widgets.dialog import key_hints
 
 MOST_SERVERS = 4
 FOR_ANY_SERVER = (

@@ -9,7 +9,7 @@ from textual.widgets import Static
 from turnstile.base.wire import shorten
 from turnstile.render.safe import one_line
 from turnstile.ui.commands.command import Command
-from turnstile.ui.forms.dialog import Dialog, prose
+from turnstile.ui.widgets.dialog import Dialog, prose
 
 KEYS = {
     "Enter": "Send; during a run, queue for the next turn",

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from turnstile.base import background
 from turnstile.base.web_address import is_web_address
-from turnstile.ui.forms.symbols import reveal_line
+from turnstile.ui.widgets.symbols import reveal_line
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

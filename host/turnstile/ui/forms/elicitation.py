@@ -12,11 +12,11 @@ from textual.widgets import Button, Static
 from turnstile.core.ports import Question, Response
 from turnstile.render import safe
 from turnstile.ui.forms.address import examine, open_in_browser
-from turnstile.ui.forms.dialog import Buttons, UnaskedDialog, prose
 from turnstile.ui.forms.form import Form
 from turnstile.ui.forms.schema import defaults, field_specs
-from turnstile.ui.forms.sheet import Passage, Sheet
-from turnstile.ui.forms.symbols import reveal_line
+from turnstile.ui.widgets.dialog import Buttons, UnaskedDialog, prose
+from turnstile.ui.widgets.sheet import Passage, Sheet
+from turnstile.ui.widgets.symbols import reveal_line
 
 _turns: WeakKeyDictionary[App[Any], asyncio.Lock] = WeakKeyDictionary()
 

@@ -14,11 +14,11 @@ from textual.widgets import Select, Static
 
 from turnstile.base.wire import shorten
 from turnstile.render import safe
-from turnstile.ui.forms.chooser import Chooser
-from turnstile.ui.forms.dialog import prose
 from turnstile.ui.forms.schema import ABSENT, FieldSpec, Option
-from turnstile.ui.forms.symbols import as_json, reveal_line
-from turnstile.ui.forms.text_box import TextBox
+from turnstile.ui.widgets.chooser import Chooser
+from turnstile.ui.widgets.dialog import prose
+from turnstile.ui.widgets.symbols import as_json, reveal_line
+from turnstile.ui.widgets.text_box import TextBox
 
 LONGEST_EDITABLE = 100_000
 """In characters. The editor takes seconds to open much more."""

@@ -16,12 +16,12 @@ from textual.widgets import Select, Static
 from turnstile.base.wire import Json
 from turnstile.render import safe
 from turnstile.schema.validation import Problem, problems
-from turnstile.ui.forms.chooser import Chooser
-from turnstile.ui.forms.dialog import Dialog, prose
 from turnstile.ui.forms.fields import LONGEST_EDITABLE, Field, field_for, parse_json
 from turnstile.ui.forms.schema import field_specs, with_value
-from turnstile.ui.forms.symbols import as_json, reveal_line
-from turnstile.ui.forms.text_box import TextBox
+from turnstile.ui.widgets.chooser import Chooser
+from turnstile.ui.widgets.dialog import Dialog, prose
+from turnstile.ui.widgets.symbols import as_json, reveal_line
+from turnstile.ui.widgets.text_box import TextBox
 
 WIDEST_LABEL = 26
 MOST_FIELDS = 60

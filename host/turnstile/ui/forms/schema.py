@@ -8,7 +8,7 @@ from turnstile.base.errors import Unconvertible
 from turnstile.base.wire import Json, shorten
 from turnstile.schema.dialects import modern
 from turnstile.schema.resolving import Resolved, resolve
-from turnstile.ui.forms.symbols import as_json
+from turnstile.ui.widgets.symbols import as_json
 
 Kind = Literal["text", "number", "choice", "choices", "json"]
 ABSENT = object()

@@ -16,10 +16,10 @@ from turnstile.core.tools.tool import Tool
 from turnstile.render import safe
 from turnstile.render.figures import duration
 from turnstile.render.values import result_view
-from turnstile.ui.forms.dialog import prose
 from turnstile.ui.forms.form import KEYS, Form
 from turnstile.ui.panels.panel import Panel
-from turnstile.ui.transcript.palette import Palette
+from turnstile.ui.widgets.dialog import prose
+from turnstile.ui.widgets.palette import Palette
 
 MARKS = {"done": "✓ done", "failed": "✗ failed", "denied": "✗ refused", "not_started": "✗ not sent"}
 

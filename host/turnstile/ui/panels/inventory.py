@@ -13,8 +13,8 @@ from turnstile.core.tools.tool import ServerInfo, Tool
 from turnstile.render import safe
 from turnstile.render.figures import count, duration
 from turnstile.ui.chat.bars import STATES
-from turnstile.ui.forms.sheet import Passage
-from turnstile.ui.forms.symbols import as_json, reveal, reveal_line
+from turnstile.ui.widgets.sheet import Passage
+from turnstile.ui.widgets.symbols import as_json, reveal, reveal_line
 
 MUTED = "$foreground 65%"
 LOG_LINES = 8

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 
-from turnstile.ui.forms.sheet import Passage, Sheet
 from turnstile.ui.panels.inventory import readable
 from turnstile.ui.panels.panel import REFRESH_SECONDS, Panel
+from turnstile.ui.widgets.sheet import Passage, Sheet
 
 
 class LogScreen(Panel):

@@ -9,7 +9,7 @@ from textual.widgets import OptionList, Static
 
 from turnstile.base.errors import TurnstileError
 from turnstile.render import safe
-from turnstile.ui.forms.dialog import Dialog
+from turnstile.ui.widgets.dialog import Dialog
 
 K = TypeVar("K")
 REFRESH_SECONDS = 1

@@ -11,10 +11,10 @@ from turnstile.core.gate.policy import Grant, Rule
 from turnstile.ui.approval.details import difference
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.modes import MEANINGS
-from turnstile.ui.forms.dialog import prose
-from turnstile.ui.forms.sheet import Passage, Sheet
-from turnstile.ui.forms.symbols import reveal_line
 from turnstile.ui.panels.panel import Panel, Rows
+from turnstile.ui.widgets.dialog import prose
+from turnstile.ui.widgets.sheet import Passage, Sheet
+from turnstile.ui.widgets.symbols import reveal_line
 
 ORDER = ("deny", "ask", "allow")
 NOTHING = "No rules or grants yet. Press a on an approval card, or add [[rules]] to your config."

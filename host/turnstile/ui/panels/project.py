@@ -5,9 +5,9 @@ from textual.app import ComposeResult
 from textual.widgets import Button
 
 from turnstile.config.project import ProjectServers
-from turnstile.ui.forms.dialog import Buttons, UnaskedDialog, prose
-from turnstile.ui.forms.sheet import Passage, Sheet
-from turnstile.ui.forms.symbols import reveal, reveal_line
+from turnstile.ui.widgets.dialog import Buttons, UnaskedDialog, prose
+from turnstile.ui.widgets.sheet import Passage, Sheet
+from turnstile.ui.widgets.symbols import reveal, reveal_line
 
 
 class ProjectConsentScreen(UnaskedDialog[bool]):

@@ -16,17 +16,17 @@ from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Key
 from turnstile.core.tools.tool import ServerInfo
 from turnstile.ui.chat.backend import Backend
-from turnstile.ui.forms.dialog import key_hints
 from turnstile.ui.forms.elicitation import elicit
-from turnstile.ui.forms.sheet import Passage, Sheet
-from turnstile.ui.forms.symbols import reveal_line
 from turnstile.ui.panels import switches
 from turnstile.ui.panels.inspector import InspectorScreen
 from turnstile.ui.panels.inventory import Listed, inventory, server_details, server_line, summary
 from turnstile.ui.panels.log import LogScreen
 from turnstile.ui.panels.panel import REFRESH_SECONDS, Panel, Rows
 from turnstile.ui.prompt.history import matches
+from turnstile.ui.widgets.dialog import key_hints
 from turnstile.ui.widgets.dialogs import Ask, line_input
+from turnstile.ui.widgets.sheet import Passage, Sheet
+from turnstile.ui.widgets.symbols import reveal_line
 
 ALL = ""
 """The key of the row that stands for all servers."""

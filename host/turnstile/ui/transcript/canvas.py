@@ -15,9 +15,9 @@ from textual.widget import Widget
 from turnstile.render.lines import ACCENT, BOLD, CODE_EDGE, FAINT, MUTED, WARNING, Line, length, spaces, text_in
 from turnstile.ui.transcript.blocks import SPIN_SECONDS, Block
 from turnstile.ui.transcript.model import TranscriptModel
-from turnstile.ui.transcript.palette import Palette
 from turnstile.ui.transcript.search import Search
 from turnstile.ui.transcript.viewport import NOTHING, Place, Shown, Viewport
+from turnstile.ui.widgets.palette import Palette
 
 GUTTER, SCROLLBAR = 1, 2
 SHORTEST_PAUSE, REPAINT_PAUSE, FLOOD_PAUSE = 0.04, 0.04, 0.12

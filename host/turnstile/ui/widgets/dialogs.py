@@ -11,9 +11,9 @@ from textual.widgets import Input
 
 from turnstile.base.errors import TurnstileError
 from turnstile.render.safe import one_line, visible
-from turnstile.ui.forms.dialog import Dialog, prose
 from turnstile.ui.prompt.history import matches
 from turnstile.ui.prompt.menu import ChoiceList, two_columns
+from turnstile.ui.widgets.dialog import Dialog, prose
 
 T = TypeVar("T")
 NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*"

@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Static, TextArea
 
 from turnstile.render import safe
-from turnstile.ui.forms import pause
+from turnstile.ui.widgets import pause
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from turnstile.render import safe
-from turnstile.ui.forms.symbols import restore, reveal
+from turnstile.ui.widgets.symbols import restore, reveal
 
 
 class TextBox(TextArea):

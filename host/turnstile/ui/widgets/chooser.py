@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.style import Style
 from textual.widget import Widget
 
-from turnstile.ui.forms.symbols import reveal_line
+from turnstile.ui.widgets.symbols import reveal_line
 
 GAP = "   "
 
