@@ -32,9 +32,9 @@ def test_wrapping_loses_nothing_and_overruns_no_line(text, width):
         ("http://example.com/", "example.com", "not encrypted"),
         ("https://bank.example.com@example.org/", "example.org", "before the @"),
         ("https://b\u0430nk.example.com/", "b\u0430nk.example.com", "imitate"),
-        ("https://example.org\\@example.com/", "", "backslashes"),
-        ("file:///notes.txt", "", "not an http"),
-        ("https://[", "", "not a valid"),
+        ("https://example.org\\@example.com/", "", "not a plain http"),
+        ("file:///notes.txt", "", "not a plain http"),
+        ("https://[", "", "not a plain http"),
     ],
 )
 def test_an_address_is_examined(url, host, warning):
