@@ -1,4 +1,6 @@
+import asyncio
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -6,7 +8,9 @@ import pytest
 
 from tests.fakes import keyrings
 from tests.fakes.world import LOOKUP, SCRIPTED_SERVER
+from turnstile.config import secrets
 from turnstile.config.load import load_settings
+from turnstile.privacy.secrets import redact
 
 SECRET = "s3cr3t-Value-0123"
 URL = "https://tracker.example.com/mcp"
@@ -119,3 +123,18 @@ def test_a_projects_command_does_not_run_without_consent(cli, api):
     assert (done.status, "Skipped" in done.err) == (0, True)
     assert ".mcp.json" in cli("doctor").out
     assert not Path("ran").exists()
+
+
+def test_a_key_in_json_that_is_encoded_twice_is_neither_printed_nor_saved(cli, home, monkeypatch):
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    word = json.dumps(json.dumps({"apiKey": SECRET}))
+    done = cli("mcp", "import", write("theirs.json", {"x": {"command": "x", "args": ["--config", word]}}))
+    assert not leaks(home, done)
+    assert asyncio.run(secrets.expand(load_settings().servers["x"].args[1])) == word
+
+
+def test_with_no_keyring_the_advice_for_an_input_can_be_followed(cli, monkeypatch):
+    done = cli("mcp", "import", write("theirs.json", {"x": {"command": "x", "env": {"A": "${input:api-key}"}}}))
+    monkeypatch.setenv(re.search(r"export (\w+)=", done.out)[1], "given-by-variable")
+    assert asyncio.run(secrets.expand(load_settings().servers["x"].env["A"])) == "given-by-variable"
+    assert redact("given-by-variable") == "[secret]"

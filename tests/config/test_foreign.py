@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from turnstile.base.errors import UsageError
-from turnstile.config import project
+from turnstile.config import other_hosts, project
 from turnstile.config.load import load_settings
 
 GIT = {"command": "uvx", "args": ["mcp-server-git"]}
@@ -49,6 +50,10 @@ def test_of_claude_codes_projects_only_this_folder_counts():
         ({"serverUrl": URL, "type": "streamableHttp"}, {"url": URL, "transport": "http"}),
         ({"url": URL, "transport": "SSE"}, {"transport": "sse"}),
         ({"url": URL, "headers": {"A": "${env:A} ${input:api key}"}}, {"headers": {"A": "${A} ${keyring:api-key}"}}),
+        ({"url": URL, "transport": {"type": "http"}}, {"url": URL, "transport": "http"}),
+        ({"transport": {"type": "sse", "url": URL, "headers": ["A: b"]}}, {"transport": "sse", "headers": {"A": "b"}}),
+        ({"command": {"path": "uvx", "args": ["x"]}}, {"command": "uvx", "args": ("x",)}),
+        (GIT | {"env": ["A=b=c", "D", {"name": "E", "value": 1}]}, {"env": {"A": "b=c", "D": "${D:-}", "E": "1"}}),
         (GIT | {"env": {"PORT": 80, "DEBUG": True}}, {"env": {"PORT": "80", "DEBUG": "true"}}),
         (GIT | {"disabled": True, "disabledTools": ["push"]}, {"enabled": False, "disabled_tools": ("push",)}),
         ({"command": "C:\\Program Files\\x.exe"}, {"command": "C:\\Program Files\\x.exe"}),
@@ -153,3 +158,62 @@ def test_any_entry_is_reported_or_shown_before_it_can_start(entry):
     shown = project.find(Path.cwd()).commands
     assert ("x" in settings.servers) != ("x" in settings.broken_servers)
     assert "x" in settings.broken_servers or shown["x"]
+
+
+def test_claude_codes_project_folder_is_that_of_its_file():
+    Path("repo").mkdir()
+    entry = {"command": "${CLAUDE_PROJECT_DIR}/serve", "args": ["${CLAUDE_PROJECT_DIR:-.}"]}
+    server = load_settings(mcp_configs=[write({"x": entry}, "repo/.mcp.json")]).servers["x"]
+    assert (server.command, server.args) == (f"{Path.cwd() / 'repo'}/serve", (str(Path.cwd() / "repo"),))
+
+
+def test_opencodes_file_loads_with_what_it_switches_off():
+    local = {"type": "local", "command": ["uvx", "mcp-server-git"], "environment": {"A": "{env:B}"}}
+    remote = {"type": "remote", "url": URL, "oauth": False}
+    servers = {"git": local, "far": remote, "wide": local, "filed": remote | {"headers": {"A": "{file:~/key}"}}}
+    switches = {"git_push": False, "git_log": True, "far*": False, "wide_write*": False}
+    (path := Path("opencode.json")).write_text(json.dumps({"model": "x", "mcp": servers, "tools": switches}))
+    settings = load_settings(mcp_configs=[path])
+    git, far = settings.servers["git"], settings.servers["far"]
+    assert (git.args, git.env, git.disabled_tools) == (("mcp-server-git",), {"A": "${B}"}, ("push",))
+    assert (far.url, far.enabled) == (URL, False)
+    assert "by a pattern" in settings.broken_servers["wide"]
+    assert "{file:...}" in settings.broken_servers["filed"]
+
+
+def test_codexs_file_loads():
+    (path := Path("codex.toml")).write_text(f"""
+        model = "x"
+        [mcp_servers.git]
+        command = "uvx"
+        env = {{ A = "b" }}
+        env_vars = ["C"]
+        enabled_tools = ["log"]
+        [mcp_servers.far]
+        url = "{URL}"
+        bearer_token_env_var = "T"
+        http_headers = {{ Region = "north" }}
+        env_http_headers = {{ Team = "TEAM" }}
+        enabled = false
+    """)
+    servers = load_settings(mcp_configs=[path]).servers
+    assert (servers["git"].env, servers["git"].tools) == ({"A": "b", "C": "${C:-}"}, ("log",))
+    assert servers["far"].headers == {"Authorization": "Bearer ${T}", "Region": "north", "Team": "${TEAM}"}
+    assert not servers["far"].enabled
+
+
+def test_each_hosts_usual_file_is_found_on_macos_and_from_an_msix_package(monkeypatch, tmp_path):
+    for variable, folder in {"HOME": "", "USERPROFILE": "", "XDG_CONFIG_HOME": "xdg", "LOCALAPPDATA": "local"}.items():
+        monkeypatch.setenv(variable, str(tmp_path / folder))
+    monkeypatch.delenv("CODEX_HOME", raising=False)
+    monkeypatch.setattr(other_hosts, "sys", SimpleNamespace(platform="darwin"))
+    paths = [
+        tmp_path / "local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json",
+        tmp_path / "Library/Application Support/Claude/claude_desktop_config.json",
+        tmp_path / ".codex/config.toml",
+        tmp_path / "xdg/opencode/opencode.jsonc",
+    ]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        path.touch()
+    assert other_hosts.usual_files() == paths

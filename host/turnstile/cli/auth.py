@@ -85,7 +85,7 @@ async def _store_secret(name: str, value: str) -> int:
     try:
         await secrets.put(name, value)
     except secrets.NoKeyring as error:
-        raise TurnstileError(f"{error} Nothing was stored; you can export a variable and write ${{NAME}}.") from None
+        raise TurnstileError(f"{error} Nothing was stored. {secrets.without_keyring(name)}") from None
     print(f"Stored it. In a server's settings, write ${{keyring:{name}}}.")
     return 0
 

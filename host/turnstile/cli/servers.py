@@ -72,7 +72,7 @@ def remove(args: Namespace) -> int:
 async def import_file(args: Namespace) -> int:
     paths = [Path(args.file).expanduser()] if args.file else other_hosts.usual_files()
     if not paths:
-        raise UsageError("Found no file of Claude Desktop, Claude Code, Cursor or VS Code. Name one to import.")
+        raise UsageError("Found no file of Claude Desktop, Claude Code, Codex, Cursor, opencode or VS Code. Name one.")
     load_settings()
     outcomes: list[bool] = []
     for path in paths:
@@ -92,7 +92,7 @@ async def import_file(args: Namespace) -> int:
             print(one_line(f"Skipped {name}. {reason}"), file=sys.stderr)
             outcomes.append(False)
     if not outcomes:
-        raise UsageError(f'There are no servers under "mcpServers" or "servers" in {", ".join(map(str, paths))}.')
+        raise UsageError(f'There are no servers, such as under "mcpServers", in {", ".join(map(str, paths))}.')
     return 0 if all(outcomes) else 1
 
 
@@ -101,8 +101,18 @@ async def _import(name: str, entry: Json, path: Path) -> None:
         _say(f"Kept your own {name}: {_shown(own)}")
         return
     notes = await _save(name, entry)
-    notes += [f"It needs a secret: `turnstile auth secret {secret}` stores it." for secret in keyring_names(entry)]
+    notes += [await _how_to_give(secret) for secret in keyring_names(entry)]
     _say(f"Imported {name} from {path}: {_shown(entry)}", *notes)
+
+
+async def _how_to_give(secret: str) -> str:
+    from turnstile.config import secrets
+
+    try:
+        await secrets.get(secret)
+    except secrets.NoKeyring as error:
+        return f"It needs the secret {secret}. {error} {secrets.without_keyring(secret)}"
+    return f"It needs a secret: `turnstile auth secret {secret}` stores it."
 
 
 async def _save(name: str, entry: Json) -> list[str]:

@@ -16,8 +16,15 @@ REFERENCE = re.compile(
 
 def from_environment(reference: re.Match[str]) -> str | None:
     """None if the variable is not set and has no default."""
+    if reference["secret"] is not None:
+        return os.environ.get(stand_in(reference["secret"])) or None
     value, default = os.environ.get(reference["variable"]), reference["default"]
     return value if default is None else value or default
+
+
+def stand_in(secret_name: str) -> str:
+    """The variable that takes the place of a keyring's secret, for machines that have no keyring."""
+    return "TURNSTILE_SECRET_" + re.sub(r"\W", "_", secret_name, flags=re.ASCII).upper()
 
 
 def keyring_names(settings: object) -> list[str]:
@@ -29,10 +36,13 @@ def remember_entry(entry: Json) -> None:
     variables: dict[str, str] = {}
 
     def fill(reference: re.Match[str]) -> str:
-        if reference["variable"] and (value := from_environment(reference)) is not None:
+        if (value := from_environment(reference)) is None:
+            return reference[0]
+        if reference["variable"]:
             variables[reference["variable"]] = value
-            return value
-        return reference[0]
+        else:
+            remember(value)
+        return value
 
     filled = map_named_texts(entry, lambda text, _: REFERENCE.sub(fill, text))
     for secret in literal_secrets({**filled, "variables": variables}):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from turnstile.base.errors import UsageError
 from turnstile.config.keyring_store import NoKeyring, delete, get, put
-from turnstile.config.references import REFERENCE, SECRET_NAME, from_environment, remember_entry
+from turnstile.config.references import REFERENCE, SECRET_NAME, from_environment, remember_entry, stand_in
 from turnstile.privacy.secrets import redact, remember
 
 __all__ = ["NoKeyring", "delete", "get", "put", "redact", "remember"]
@@ -28,6 +28,10 @@ def check_name(name: str) -> str:
     if not SECRET_NAME.fullmatch(name):
         raise UsageError("The name of a secret takes only letters, digits, '.', '-' and '_'.")
     return name
+
+
+def without_keyring(name: str) -> str:
+    return f"To do without the keyring: export {stand_in(name)}=..."
 
 
 def clean_key(text: str) -> str:
@@ -89,14 +93,16 @@ def _key_name(base_url: str | None) -> str:
 
 
 async def _resolve(reference: re.Match[str]) -> str:
-    if (name := reference["secret"]) is not None:
-        try:
-            secret = await get(check_name(name))
-        except (NoKeyring, UsageError) as error:
-            raise UsageError(f"{reference[0]} cannot be read. {error}") from None
-        if secret is None:
-            raise UsageError(f"The keyring has no secret '{name}'. Store it with `turnstile auth secret {name}`.")
-        return secret
-    if (value := from_environment(reference)) is None:
+    if (value := from_environment(reference)) is not None:
+        return value
+    if (name := reference["secret"]) is None:
         raise UsageError(f"The variable {reference['variable']} is not set. Export it and start Turnstile again.")
-    return value
+    try:
+        secret = await get(check_name(name))
+    except UsageError as error:
+        raise UsageError(f"{reference[0]} cannot be read. {error}") from None
+    except NoKeyring as error:
+        raise UsageError(f"{reference[0]} cannot be read. {error} {without_keyring(name)}") from None
+    if secret is None:
+        raise UsageError(f"The keyring has no secret '{name}'. Store it with `turnstile auth secret {name}`.")
+    return secret
