@@ -1,21 +1,18 @@
 """A conversation in other forms. The trace and the decisions are masked; Markdown and JSON are the thing itself."""
 
-import csv
-import io
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from turnstile.audit.markdown import markdown
 from turnstile.audit.masked_records import masked, masker
+from turnstile.audit.spreadsheet import to_csv
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json, dumps
 from turnstile.config.settings import Privacy
 from turnstile.core.events import FORMAT, CallFinished, Event
 from turnstile.core.spend import TOKEN_KINDS
 from turnstile.core.trace import CallRecord, Record, RequestRecord, RunRecord, trace
-from turnstile.privacy.hidden_characters import escaped
 from turnstile.privacy.masking import Masker
 
 MASKED = ("trace", "decisions")
@@ -24,7 +21,6 @@ COLUMNS = (
     *("time", "call_id", "server", "tool", "verdict", "decided_by", "who", "reason"),
     *("proposed_arguments", "final_arguments", "definition_hash", "outcome"),
 )
-FORMULA = r"[\s\"]*+[-+=@\uff0d\uff0b\uff1d\uff20]"
 
 
 def export(events: Sequence[Event], format: str, privacy: Privacy, result: Callable[[str], str | None]) -> str:
@@ -38,7 +34,7 @@ def export(events: Sequence[Event], format: str, privacy: Privacy, result: Calla
             mask = masker(privacy)
             return "".join(json.dumps(_line(record, mask)) + "\n" for record in trace(events))
         case "decisions":
-            return _csv(_decisions(events, masker(privacy)))
+            return to_csv([COLUMNS, *_decisions(events, masker(privacy))])
     raise UsageError(f"There is no format '{format}'. Choose from {', '.join(FORMATS)}.")
 
 
@@ -87,18 +83,6 @@ def _rows(call: CallRecord) -> Iterator[tuple[str, ...]]:
     if undecided:
         at = call.decision.at if call.decision else call.start
         yield (_time(at), *name, "", "", "", call.error, dumps(call.arguments), "", call.fingerprint, call.outcome)
-
-
-def _csv(rows: list[tuple[str, ...]]) -> str:
-    table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows([COLUMNS, *(map(_cell, row) for row in rows)])
-    return table.getvalue()
-
-
-def _cell(text: str) -> str:
-    # In many locales a spreadsheet splits at semicolons, takes no notice of the quotes, and so starts further cells.
-    text = re.sub(f";(?={FORMULA})", r"\\u003b", escaped(text).replace("\n", r"\n").replace("\t", r"\t"))
-    return f"'{text}" if re.match(FORMULA, text) else text
 
 
 def _time(at: float) -> str:

@@ -13,6 +13,7 @@ from textual.widgets import Static
 from turnstile.base.wire import Json, shorten
 from turnstile.core.session import Session
 from turnstile.core.tools.tool import Tool
+from turnstile.core.trace import OUTCOME_LABELS
 from turnstile.render import safe
 from turnstile.render.figures import duration
 from turnstile.render.values import result_view
@@ -21,7 +22,7 @@ from turnstile.ui.panels.panel import Panel
 from turnstile.ui.widgets.dialog import prose
 from turnstile.ui.widgets.palette import Palette
 
-MARKS = {"done": "✓ done", "failed": "✗ failed", "denied": "✗ refused", "not_started": "✗ not sent"}
+SIGNS = {"done": "✓", "unknown": "!"}
 
 
 class ResultView(Static):
@@ -85,7 +86,7 @@ class InspectorScreen(Panel):
             if self.is_attached:
                 self.tell("")
                 self.add_class("-ran")
-                mark = MARKS.get(result.outcome, "! outcome unknown")
+                mark = f"{SIGNS.get(result.outcome, '✗')} {OUTCOME_LABELS[result.outcome]}"
                 self._result.border_title = f" {mark} · {duration(time.monotonic() - started)} "
                 self._view.update(result_view(result.content))
                 self._result.scroll_home(animate=False)

@@ -10,13 +10,13 @@ from textual.content import Content
 from textual.widgets import Input
 
 from turnstile.base.errors import TurnstileError
+from turnstile.privacy.hidden_characters import JOINERS, is_hidden
 from turnstile.render.safe import one_line, visible
 from turnstile.ui.prompt.history import matches
 from turnstile.ui.prompt.menu import ChoiceList, two_columns
 from turnstile.ui.widgets.dialog import Dialog, prose
 
 T = TypeVar("T")
-NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]*"
 
 
 class SmallDialog(Dialog[T]):
@@ -39,8 +39,15 @@ class SmallDialog(Dialog[T]):
         self.problem.display = bool(text)
 
 
+class PlainInput(Input):
+    """An input that leaves out hidden characters, which it would draw as they are."""
+
+    def replace(self, text: str, start: int, end: int) -> None:
+        super().replace("".join(c for c in text if c in JOINERS or not is_hidden(c)), start, end)
+
+
 def line_input(placeholder: str, value: str = "", *, password: bool = False) -> Input:
-    field = Input(one_line(value), placeholder, password=password, restrict=NO_CONTROLS, compact=True)
+    field = PlainInput(one_line(value), placeholder, password=password, compact=True)
     field.cursor_blink = False
     return field
 

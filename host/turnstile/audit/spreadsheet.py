@@ -1,0 +1,24 @@
+"""CSV in which outside text stays text, whichever spreadsheet opens it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+from turnstile.privacy.hidden_characters import escaped
+
+FORMULA = r"[\s\"]*+[-+=@\uff0d\uff0b\uff1d\uff20]"
+NEGATIVE_NUMBER = re.compile(r"-\d[\d,]*(?:\.\d+)?%?", re.ASCII)
+
+
+def to_csv(rows: Iterable[Iterable[str]]) -> str:
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return table.getvalue()
+
+
+def _cell(text: str) -> str:
+    text = escaped(text).replace("\n", r"\n").replace("\t", r"\t")
+    # In many locales a spreadsheet splits at semicolons, takes no notice of the quotes, and so starts further cells.
+    text = re.sub(f";(?={FORMULA})", r"\\u003b", text)
+    return f"'{text}" if re.match(FORMULA, text) and not NEGATIVE_NUMBER.fullmatch(text) else text
