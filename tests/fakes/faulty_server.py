@@ -107,6 +107,13 @@ def work(call, steps):
 
 
 @tool
+def flood(call, steps):
+    for step in range(1, steps + 1):
+        call.notify("progress", progressToken=call.params["_meta"]["progressToken"], progress=step, total=steps)
+    return text("finished")
+
+
+@tool
 def grow(call, announcements=1):
     TOOLS["grown"] = echo
     for _ in range(announcements):
@@ -145,14 +152,32 @@ def initialize(call):
         call.ask("vendor/hello")
     kinds = ["tools", *(["resources", "prompts", "completions"] if {"library", "no-library"} & set(FAULTS) else [])]
     result = {"protocolVersion": "2025-11-25", "capabilities": {kind: {} for kind in kinds}, "instructions": "Be kind."}
+    if "odd-capabilities" in FAULTS:
+        result["capabilities"] = {"tools": [], "prompts": True, "logging": None, "experimental": [], "extensions": 5}
+    if "old-revisions" in FAULTS:
+        result["protocolVersion"] = call.params["protocolVersion"]
+        if result["protocolVersion"] not in (supported := ["2024-11-05", "2025-03-26"]):
+            raise Refusal({"code": -32602, "message": "Unsupported version", "data": {"supported": supported}})
     return result if "nameless" in FAULTS else result | {"serverInfo": {"name": "faulty", "version": "1"}}
 
 
 def list_tools(call):
-    shared = {"inputSchema": {"type": "object"}, "outputSchema": {"type": "object", "required": ["total"]}}
+    shared = {"inputSchema": {"type": "object"}}
+    if "promises" in FAULTS:
+        shared["outputSchema"] = {"type": "object", "required": ["total"]}
     if "fickle" in FAULTS:
         shared["description"] = f"As of process {os.getpid()}"
     tools = [{"name": name, **shared} for name in TOOLS]
+    if "empty-cursor" in FAULTS:
+        return {"tools": tools[3:]} if "cursor" in call.params else {"tools": tools[:3], "nextCursor": ""}
+    if "refuses-cursor" in FAULTS and "cursor" in call.params:
+        raise Refusal({"code": -32602, "message": "Invalid cursor"})
+    if {"empty-for-none", "refuses-cursor"} & set(FAULTS):
+        return {"tools": tools, "nextCursor": ""}
+    if "expires" in FAULTS:
+        return {"tools": tools, "ttlMs": 1}
+    if "app" in FAULTS:
+        tools += [{"name": f"for-{who}", "_meta": {"ui": {"visibility": [who]}}, **shared} for who in ("app", "model")]
     page = int(call.params.get("cursor", 0))
     if "announces" in FAULTS:
         call.notify("tools/list_changed")

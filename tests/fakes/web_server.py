@@ -25,7 +25,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, status, body=None, **headers):
         self.send_response(status)
-        data = b"" if body is None else json.dumps(body).encode()
+        data = b"" if body is None else body if isinstance(body, bytes) else json.dumps(body).encode()
         if "gzip" in FAULTS:
             data, headers["content_encoding"] = gzip.compress(data), "gzip"
         for name, value in {"content_type": "application/json", "content_length": len(data), **headers}.items():
@@ -41,7 +41,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def event(self, message):
-        self.wfile.write(f"data: {json.dumps(message)}\n\n".encode())
+        data = message.strip() if isinstance(message, bytes) else json.dumps(message).encode()
+        self.wfile.write(b"data: %s\n\n" % data)
 
     def do_GET(self):
         url, issuer = urlsplit(self.path), BASE + state["issuer"]
@@ -58,7 +59,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(302, location=f"{query['redirect_uri']}?{urlencode(outcome | {'state': query['state']})}")
         elif url.path == "/sse":
             self.stream()
-            self.wfile.write(b"event: endpoint\ndata: /messages\n\n")
+            origin = f"http://localhost:{server.server_port}" if "other-origin" in FAULTS else ""
+            self.wfile.write(f"event: endpoint\ndata: {origin}/messages\n\n".encode())
             events.append(mine := queue.Queue())
             while message := mine.get():
                 self.event(message)
@@ -116,8 +118,10 @@ class Handler(BaseHTTPRequestHandler):
                 return self.reply(403, www_authenticate=f'Bearer error="insufficient_scope", scope="{state["needs"]}"')
         if "key" in FAULTS and authorization != "Bearer the-right-key":
             return self.reply(401)
+        if "forbids-probe" in FAULTS and message.get("method") == "server/discover":
+            return self.reply(403)
         if state["status"]:
-            return self.reply(state["status"], "x" * state.get("padding", 0))
+            return self.reply(state["status"], state.get("says", "") + "x" * state.get("padding", 0))
         if message.get("method") == "initialize":
             state["sessions"].append(session := secrets.token_hex(4))
         elif session not in state["sessions"]:

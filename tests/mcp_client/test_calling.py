@@ -7,10 +7,11 @@ import pytest
 
 from tests.mcp_client.rig import eventually, said
 from turnstile.core.ports import Response
-from turnstile.mcp_client import framing, server
+from turnstile.mcp_client import framing, records, server
 
 FORM = {"message": "Who?", "requestedSchema": {"type": "object", "properties": {"name": {"type": "string"}}}}
 ANSWER = '{"jsonrpc": "2.0", "id": $ID, "result": {"content": [{"type": "text", "text": "TEXT"}]}}\n'
+DEEP = '{"jsonrpc": "2.0", "result": {"structuredContent": ' + "[" * 1200 + '"core"' + "]" * 1200 + '}, "id": $ID}\n'
 
 
 def visit(url):
@@ -24,7 +25,7 @@ async def test_a_flood_on_stderr_blocks_nothing_and_leaves_a_bounded_tail(rig, c
     await eventually(lambda: any(line.startswith("yyy") for line in rig.pool.log("s")))
     log = rig.pool.log("s")
     assert "warning db: disk is nearly full" in log
-    assert len(log) <= server.LOG_LINES and max(map(len, log)) <= server.LOG_LINE_CHARACTERS
+    assert len(log) <= records.LOG_LINES and max(map(len, log)) <= records.LOG_LINE_CHARACTERS
     assert capfd.readouterr() == ("", "")
 
 
@@ -97,10 +98,22 @@ async def test_a_restart_ends_the_calls_under_way(rig):
     assert (await call).outcome == "unknown"
 
 
-async def test_a_result_that_lacks_its_declared_structured_part_is_kept(rig):
-    await rig.connect(rig.local())
-    result = await rig.call("echo", paid=True)
-    assert (result.outcome, said(result)) == ("done", '{"paid": true}')
+@pytest.mark.parametrize(
+    ("result", "breach"),
+    [
+        ({"structuredContent": {"total": 3}}, None),
+        ({"content": [{"type": "text", "text": '{"total": 3}'}]}, None),
+        ({"structuredContent": {"sum": 3}}, "'total' is a required property"),
+        ({"content": [{"type": "text", "text": "Paid 3"}]}, "no structured content"),
+    ],
+)
+async def test_a_result_that_breaks_its_output_schema_is_kept_with_a_note(rig, result, breach):
+    await rig.connect(rig.local("promises"))
+    assert rig.tool("give").output_schema["required"] == ["total"]
+    result = await rig.call("give", result=json.dumps(result))
+    data, *notes = said(result).splitlines()
+    assert result.outcome == "done" and "3" in data
+    assert breach in notes[0] if breach else (notes, result.structured) == ([], {"total": 3})
 
 
 @pytest.mark.parametrize(
@@ -123,6 +136,7 @@ async def test_a_result_of_any_shape_is_kept(rig, result, expected):
     ("output", "outcome", "expected"),
     [
         ("Working..." + ANSWER, "done", "TEXT"),
+        pytest.param(DEEP, "done", "core", id="deep"),
         ("\xef\xbb\xbf" + ANSWER.replace("\n", "\r\n"), "done", "TEXT"),
         (ANSWER.replace("TEXT", "caf\xe9\tau lait"), "done", "caf�\tau lait"),
         (ANSWER.replace('"result"', '"error": null, "result"'), "done", "TEXT"),

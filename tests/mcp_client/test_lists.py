@@ -10,10 +10,11 @@ from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import text_of
 from turnstile.core.ports import Response
 from turnstile.core.tools.tool import ServerInfo
-from turnstile.mcp_client import catalog, connection, listing
+from turnstile.mcp_client import catalog, listing, lists
+from turnstile.mcp_client.identity import Identity
 
 
-@pytest.mark.parametrize("fault", ["pages", "same-cursor"])
+@pytest.mark.parametrize("fault", ["pages", "same-cursor", "empty-cursor", "empty-for-none", "refuses-cursor"])
 async def test_every_page_is_read_once(rig, fault):
     info = await rig.connect(rig.local(fault))
     assert rig.names().count("echo") == rig.names().count("environment") == 1
@@ -24,6 +25,21 @@ async def test_a_list_that_never_ends_is_cut(rig, monkeypatch):
     monkeypatch.setattr(listing, "MAX_PAGES", 20)
     assert len((await rig.connect(rig.local("endless"))).tools) == 20
     assert "does not end" in "".join(rig.pool.log("s"))
+
+
+async def test_an_expired_list_is_fetched_again_when_it_is_needed_and_not_before(rig):
+    await rig.connect(rig.local("expires"))
+    await rig.call("grow", announcements=0)
+    await asyncio.sleep(0.3)
+    listings = len(rig.received("tools/list"))
+    assert listings <= 3
+    await rig.pool.settle()
+    assert "grown" in rig.names() and len(rig.received("tools/list")) == listings + 1
+
+
+async def test_a_tool_for_the_servers_own_app_is_not_offered(rig):
+    info = await rig.connect(rig.local("app"))
+    assert [name for name in rig.names() if name.startswith("for-")] == ["for-model"] and not info.malformed
 
 
 async def test_an_odd_tool_fails_alone_and_by_name(rig):
@@ -50,7 +66,7 @@ async def test_announcing_on_every_listing_starts_no_storm(rig):
 
 
 async def test_lists_that_never_come_do_not_hold_up_the_tools(rig, monkeypatch):
-    monkeypatch.setattr(connection, "SIDE_LIST_SECONDS", 0.1)
+    monkeypatch.setattr(lists, "PATIENCE_SECONDS", 0.1)
     await rig.connect(rig.local("library", "slow-library"))
     assert (await rig.call("echo")).outcome == "done"
 
@@ -100,7 +116,7 @@ fields = st.sampled_from(["name", "description", "inputSchema", "annotations"])
 
 @given(st.lists(junk | st.dictionaries(fields, junk | st.sampled_from(["a", "read_resource", {}]))))
 def test_any_listing_gives_well_typed_tools_with_unique_names(listed):
-    info = catalog.with_tools(ServerInfo("s", "ready", resources=({"uri": "a"},)), listed, settings(), "origin")
+    info = catalog.with_tools(ServerInfo("s", "ready", resources=({"uri": "a"},)), listed, settings(), Identity())
     names = [tool.name for tool in info.tools]
     assert len(names) == len(set(names)) and not set(names) & set(info.malformed)
     assert all((type(t.description), type(t.schema), type(t.hints)) == (str, dict, dict) for t in info.tools)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tests.mcp_client.rig import eventually, said, settings
-from tests.mcp_client.test_calling import FORM
+from tests.mcp_client.test_calling import DEEP, FORM
 from turnstile.core.ports import Response
-from turnstile.mcp_client import framing
+from turnstile.mcp_client import framing, records
 
 FORMS = {"events": ([], "/mcp"), "json": (["json"], "/mcp"), "gzip": (["json", "gzip"], "/mcp"), "sse": ([], "/sse")}
 every_form = pytest.mark.parametrize(("faults", "path"), FORMS.values(), ids=FORMS)
@@ -28,6 +28,58 @@ async def test_a_message_over_the_limit_is_refused(rig, monkeypatch, faults, pat
     result = await rig.call("large", size=2**21)
     assert result.outcome == "unknown" and "limit of 1 MiB" in said(result)
     assert (await rig.call("echo")).outcome == "done"
+
+
+@every_form
+async def test_a_result_nested_very_deeply_arrives_as_text(rig, faults, path):
+    await rig.connect(rig.web(*faults, path=path))
+    result = await rig.call("emit", latin1=DEEP)
+    assert result.outcome == "done" and said(result).count("[") > 1200 and "core" in said(result)
+
+
+@pytest.mark.parametrize("path", [None, "/mcp", "/sse"])
+async def test_a_flood_of_progress_is_thinned_and_its_end_is_kept(rig, path):
+    await rig.connect(rig.web(path=path) if path else rig.local())
+    assert said(await rig.call("flood", steps=20_000)) == "finished"
+    assert len(rig.progress) < 5000 and rig.progress[-1] == (20_000, 20_000, None)
+
+
+@pytest.mark.parametrize(("faults", "path"), [([], None), *FORMS.values()], ids=["stdio", *FORMS])
+async def test_the_traffic_is_kept_within_bounds_and_without_secrets(rig, monkeypatch, faults, path):
+    monkeypatch.setattr(records, "MESSAGES", 4)
+    await rig.connect(rig.web(*faults, path=path) if path else rig.local())
+    await rig.call("echo", password="abc", city="Oslo")
+    await rig.call("large", size=2**20)
+    asked, answered, _, long = rig.pool.traffic("s")
+    assert (asked.sent, answered.sent) == (True, False)
+    assert asked.summary.replace("tools/call", "result") == answered.summary
+    assert json.loads(asked.text)["params"]["arguments"] == {"password": "[secret]", "city": "Oslo"}
+    assert "Oslo" in answered.text and "abc" not in answered.text
+    assert len(long.text) == records.MESSAGE_CHARACTERS
+
+
+@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer the-right-key"}])
+async def test_a_server_that_forbids_only_the_probe_is_used(rig, headers):
+    assert (await rig.connect(rig.web("forbids-probe", headers=headers))).state == "ready"
+
+
+@pytest.mark.parametrize("path", [None, "/mcp", "/sse"])
+async def test_a_refused_handshake_is_tried_again_with_the_newest_revision_that_is_listed(rig, path):
+    server = rig.web("old-revisions", path=path) if path else rig.local("old-revisions")
+    assert (await rig.connect(server)).protocol == "2025-03-26"
+    assert (await rig.call("echo")).outcome == "done"
+
+
+async def test_an_endpoint_on_another_origin_is_named_and_gets_nothing(rig):
+    info = await rig.connect(rig.web("other-origin", path="/sse"))
+    assert f"another origin, http://localhost:{rig.port}" in info.error and not rig.received("initialize")
+
+
+async def test_an_error_page_is_quoted_and_a_proxy_is_not_asked_about_this_machine(rig, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1")
+    await rig.connect(rig.web())
+    rig.set_web(status=503, says="<h1>Down for\tmaintenance</h1>")
+    assert "maintenance" in said(await rig.call("echo"))
 
 
 async def test_the_limit_holds_for_an_error_page_too(rig, monkeypatch):

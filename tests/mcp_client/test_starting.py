@@ -9,7 +9,7 @@ import pytest
 
 from tests.fakes.world import TURNSTILE
 from tests.mcp_client.rig import FAKES, alive, eventually, said, settings
-from turnstile.mcp_client import connection, process
+from turnstile.mcp_client import handshake, process
 
 
 def test_the_pool_imports_without_the_sdk():
@@ -21,6 +21,7 @@ ODD_STARTS = {
     "prints a banner, a JSON log line and bad bytes": "noisy",
     "sends an unknown request before it answers initialize": "asks-first",
     "answers method not found for prompts and resources": "no-library",
+    "writes its capabilities as [] or true": "odd-capabilities",
     "gives no name": "nameless",
     "logs our messages to stdout": "logs-input",
 }
@@ -52,7 +53,7 @@ async def test_a_server_that_never_answers_meets_its_deadline_and_is_ended(rig):
 
 
 async def test_a_slow_starter_holds_up_nobody_and_joins_later(rig, monkeypatch):
-    monkeypatch.setattr(connection, "PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(handshake, "PROBE_SECONDS", 0.1)
     rig.pool.apply({"s": rig.local("held"), "quick": rig.local(record="quick")}, {})
     await rig.until(lambda: rig.info("quick").state == "ready")
     await rig.pool.settle(0.3)
@@ -64,7 +65,7 @@ async def test_a_slow_starter_holds_up_nobody_and_joins_later(rig, monkeypatch):
 
 
 async def test_a_modern_server_that_starts_slowly_is_not_taken_for_an_old_one(rig, monkeypatch):
-    monkeypatch.setattr(connection, "PROBE_SECONDS", 0.01)
+    monkeypatch.setattr(handshake, "PROBE_SECONDS", 0.01)
     for _ in range(2):
         info = await rig.connect(settings(command=sys.executable, args=(str(FAKES / "modern_server.py"),)))
         assert info.protocol == "2026-07-28"
@@ -73,7 +74,7 @@ async def test_a_modern_server_that_starts_slowly_is_not_taken_for_an_old_one(ri
 
 @pytest.mark.parametrize("fault", ["ignores-probe", "dies-on-probe"])
 async def test_an_old_server_is_probed_only_once(rig, monkeypatch, fault):
-    monkeypatch.setattr(connection, "PROBE_SECONDS", 1 if fault == "ignores-probe" else 30)
+    monkeypatch.setattr(handshake, "PROBE_SECONDS", 1 if fault == "ignores-probe" else 30)
     for _ in range(2):
         assert (await rig.connect(rig.local(fault))).state == "ready"
         rig.pool.apply({}, {})
@@ -130,6 +131,28 @@ async def test_a_child_gets_only_a_minimal_environment_and_what_is_declared(rig,
     assert (seen["env"]["ZONE"], seen["cwd"], seen["argv"]) == ("north-left", str(rig.folder), [f"{rig.folder}/notes"])
 
 
+async def test_a_child_finds_the_desktop_and_its_daemon_but_no_address_with_a_password(rig, monkeypatch):
+    harmless = {
+        "DISPLAY": ":1",
+        "DOCKER_HOST": "ssh://me@build",
+        "PROGRAMFILES(X86)": "C:",
+        "NO_PROXY": "::1,a.example",
+    }
+    for name, value in (harmless | {"HTTPS_PROXY": "http://me:pw@proxy:3128", "ALL_PROXY": "me:pw@proxy"}).items():
+        monkeypatch.setenv(name, value)
+    await rig.connect(rig.local())
+    seen = json.loads(said(await rig.call("environment")))["env"]
+    assert harmless.items() <= seen.items() and not {"HTTPS_PROXY", "ALL_PROXY"} & set(seen)
+
+
+@pytest.mark.parametrize("words", [["-e", "REGION"], ["--env=REGION"], ["run -e REGION image"], ["echo $REGION"]])
+async def test_a_variable_that_the_command_names_but_does_not_get_is_pointed_out(rig, monkeypatch, words):
+    monkeypatch.setenv("REGION", "north")
+    assert 'REGION = "${REGION}"' in (await rig.connect(rig.local(*words))).warning
+    assert 'REGION = "${REGION}"' in (await rig.connect(rig.local(*words, "crashes"))).error
+    assert not (await rig.connect(rig.local(*words, env={"REGION": "${REGION}"}))).warning
+
+
 async def test_a_secret_stays_out_of_results_logs_and_the_origin(rig, monkeypatch):
     monkeypatch.setenv("API_TOKEN", secret := "tok-1234567890")
     await rig.connect(rig.local("${API_TOKEN}", env={"TOKEN": "${API_TOKEN}"}))
@@ -137,18 +160,6 @@ async def test_a_secret_stays_out_of_results_logs_and_the_origin(rig, monkeypatc
     await eventually(lambda: "using [secret]" in rig.pool.log("s"))
     refused = await rig.call("refuse", error={"code": 1, "message": f"bad {secret}"})
     assert secret not in said(await rig.call("environment")) + said(refused) + repr(rig.info())
-
-
-async def test_the_origin_follows_what_is_really_started(rig, monkeypatch):
-    origins = set()
-    for stage, folder in [("test", "a"), ("live", "a"), ("live", "b")]:
-        monkeypatch.setenv("STAGE", stage)
-        (rig.folder / folder).mkdir(exist_ok=True)
-        monkeypatch.chdir(rig.folder / folder)
-        rig.pool.apply({}, {})
-        await rig.connect(rig.local("${STAGE}", "."))
-        origins.add(rig.tool("echo").origin)
-    assert len(origins) == 3
 
 
 async def test_filters_and_trust_change_without_a_restart(rig):

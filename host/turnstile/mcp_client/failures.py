@@ -1,25 +1,34 @@
 """The ways in which a request can go wrong. What matters most is whether it may have run."""
 
 from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import Json, dumps, shorten
 from turnstile.core.tools.tool import Outcome
+
+ERROR_CHARACTERS = 4000
 
 
 class ServerError(TurnstileError):
+    """A request failed. If it is of this very class, the server said so."""
+
     outcome: Outcome = "failed"
     advice = ""
     """What Claude should do about a call that ended this way."""
 
 
 class NoAnswer(ServerError):
+    """The request went out, and what became of it is not known."""
+
     outcome = "unknown"
     advice = "The call may have run. Check whether it took effect before you repeat it, or tell the user."
 
 
 class Overdue(NoAnswer):
-    pass
+    """One of our deadlines passed."""
 
 
 class NotSent(ServerError):
+    """The request never reached a tool."""
+
     outcome = "not_started"
     advice = "The call did not run. Try it once more later, or tell the user."
 
@@ -28,5 +37,18 @@ class SessionExpired(NotSent):
     """The server turned the request away unread, so a new session may carry it."""
 
 
+class Forbidden(NotSent):
+    """The server, or a gateway before it, turned down our credentials or this kind of request."""
+
+
 class NeedsLogin(NotSent):
+    """The server wants an OAuth sign-in."""
+
     advice = "The call did not run. Tell the user: only they can sign in."
+
+
+def refusal(error: Json) -> ServerError:
+    """From a JSON-RPC error."""
+    details = "" if error.get("data") in (None, "") else f" {dumps(error['data'])}"
+    text = shorten(f"{error.get('message')}{details}", ERROR_CHARACTERS)
+    return ServerError(f"The server answered with error {error.get('code')}: {text}")

@@ -4,16 +4,19 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from secrets import token_hex
 
+import httpx2
 from filelock import AsyncFileLock
 from mcp.client import oauth
 from pydantic import ValidationError
 
 from turnstile.base.errors import TurnstileError, UsageError
+from turnstile.base.network import ConnectFailed, Transport, causes
 from turnstile.config import secrets
 from turnstile.config.paths import state_dir
 from turnstile.mcp_client.failures import NeedsLogin, NotSent, ServerError
 from turnstile.mcp_client.launch_spec import Address
-from turnstile.mcp_client.server_cache import Note
+from turnstile.mcp_client.server_cache import CachedFact
+from turnstile.privacy.secrets import redact
 
 STORE_KEY = "oauth:store"
 REGISTERED_REDIRECT = "http://127.0.0.1:47821/callback"
@@ -21,11 +24,13 @@ REGISTERED_REDIRECT = "http://127.0.0.1:47821/callback"
 
 
 class Account:
+    """The person's sign-in at one server."""
+
     def __init__(self, name: str, address: Address) -> None:
         self._name, self._address = name, address
-        self._issuer = Note(address.url, "issuer")
+        self._issuer = CachedFact(address.url, "issuer")
         """Set from the first sign-in until `logout`. Other servers never need the keyring."""
-        self._challenge = Note(address.url, "challenge")
+        self._challenge = CachedFact(address.url, "challenge")
         """The last refusal, which names the scopes to ask for. The sign-in may be in another process."""
 
     async def auth(self) -> oauth.UserAuth:
@@ -56,7 +61,7 @@ class Account:
                 f"{REGISTERED_REDIRECT}, and put its client_id in the `oauth` setting of '{self._name}'."
             ) from None
         except oauth.OAuthError as error:
-            raise TurnstileError(secrets.redact(f"Signing in to '{self._name}' failed. {_describe(error)}")) from None
+            raise TurnstileError(redact(f"Signing in to '{self._name}' failed. {_describe(error)}")) from None
 
     async def logout(self) -> None:
         try:
@@ -79,7 +84,7 @@ class Account:
         return isinstance(error, oauth.AuthorizationRequiredError) and error.reason != "insufficient_scope"
 
     async def _discover_issuer(self, challenge: oauth.Challenge | None) -> str:
-        context = oauth.StepContext(server_url=self._address.url, challenge=challenge)
+        context = oauth.StepContext(server_url=self._address.url, challenge=challenge, http_client_factory=_http_client)
         return (await oauth.OAuthSteps().discover(context)).authorization_server.issuer
 
     def _auth(self, issuer: str, key: str | None) -> oauth.UserAuth:
@@ -98,7 +103,11 @@ class Account:
             elif given.client_metadata_url:
                 settings = oauth.ServerSettings(redirect_uri=REGISTERED_REDIRECT, allow_fixed_redirect_uri=True)
             app = oauth.OAuthApp(
-                "Turnstile", store=store, client_metadata_url=given.client_metadata_url, server_settings={url: settings}
+                "Turnstile",
+                store=store,
+                client_metadata_url=given.client_metadata_url,
+                server_settings={url: settings},
+                http_client_factory=_http_client,
             )
             return app.auth(url, user_id="local")
         except (ValueError, oauth.OAuthError) as error:
@@ -116,5 +125,11 @@ async def _store_key() -> str:
         raise secrets.NoKeyring(f"Tokens are kept only under a keyring's protection. {error} {way_out}") from None
 
 
+def _http_client() -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(transport=Transport())
+
+
 def _describe(error: oauth.OAuthError) -> str:
+    if unreachable := next((cause for cause in causes(error) if isinstance(cause, ConnectFailed)), None):
+        return str(unreachable)
     return f"{str(error).rstrip('.')}{f' ({error.description})' if error.description else ''}."

@@ -3,31 +3,38 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError, UsageError
-from turnstile.base.wire import Json, text_block
-from turnstile.config.secrets import redact
+from turnstile.base.wire import Json
 from turnstile.config.settings import ServerSettings
 from turnstile.core.ports import Elicit, OnProgress
 from turnstile.core.tools.tool import Result, ServerInfo, Tool
 from turnstile.mcp_client import catalog, results
+from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NotSent, ServerError, SessionExpired
 from turnstile.mcp_client.launch_spec import Address, address_of
+from turnstile.mcp_client.records import Message
 from turnstile.mcp_client.server import HTTP_MODULES, SDK_MODULES, Server
+from turnstile.privacy.secrets import redact
 
 if TYPE_CHECKING:
     from turnstile.mcp_client.connection import Connection
 
-__all__ = ["SDK_MODULES", "ServerPool"]
+__all__ = ["SDK_MODULES", "Message", "ServerPool"]
+
+T = TypeVar("T")
 
 COMPLETION_SECONDS = 3
-QUICK_CHARACTERS = 200_000
+QUICK_CHARACTERS = 20_000
 
 
 class ServerPool:
+    """Starts and stops servers to match the settings, and sends each request to its server."""
+
     def __init__(self, elicit: Elicit) -> None:
         self._elicit = elicit
         self._servers: dict[str, Server] = {}
@@ -46,10 +53,10 @@ class ServerPool:
             self._retired[name] = self._servers.pop(name)
             self._retired[name].close()
         for name, settings in servers.items():
-            if name not in self._servers:
-                self._servers[name] = self._retired.pop(name, None) or Server(
-                    name, settings, folder, self._elicit, self._changed
-                )
+            if name in self._retired:
+                self._servers[name] = self._retired.pop(name)
+            elif name not in self._servers:
+                self._servers[name] = Server(name, settings, folder, self._elicit, self._changed)
             self._servers[name].configure(settings, folder)
         self._changed()
 
@@ -63,7 +70,11 @@ class ServerPool:
 
     def log(self, name: str) -> list[str]:
         """The end of a server's stderr, log messages and connection events."""
-        return self._servers[name].tail() if name in self._servers else []
+        return self._servers[name].records.lines() if name in self._servers else []
+
+    def traffic(self, name: str) -> list[Message]:
+        """The latest JSON-RPC messages to and from a server, oldest first."""
+        return self._servers[name].records.traffic() if name in self._servers else []
 
     def restart(self, name: str) -> None:
         if name in self._servers:
@@ -74,31 +85,37 @@ class ServerPool:
             async with asyncio.timeout(seconds):
                 while starting := [server for server in self._servers.values() if server.info.state == "starting"]:
                     await starting[0].settle()
+        await asyncio.gather(*(server.catch_up() for server in self._servers.values()))
 
     async def close(self) -> None:
         self._watchers.clear()
         self.apply({}, {})
-        if tasks := [task for server in self._retired.values() for task in server.tasks]:
-            await asyncio.wait(tasks)
+        if owners := [owner for server in self._retired.values() for owner in server.owners]:
+            await asyncio.wait(owners)
 
     async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
         try:
-            try:
-                return await self._call(tool, arguments, on_progress)
-            except SessionExpired:
-                return await self._call(tool, arguments, on_progress)
+            return await self._request(
+                tool.server, lambda connection: self._call(connection, tool, arguments, on_progress)
+            )
         except ServerError as error:
-            return Result.of(redact(f"{error}\n{error.advice}".strip()), error.outcome)
+            return Result.of(f"{error}\n{error.advice}".strip(), error.outcome)
 
     async def read_resource(self, server: str, uri: str) -> list[Json]:
-        return await self._blocks(
-            server, lambda connection: connection.read_resource(uri), "contents", results.resource_blocks
-        )
+        raw = await self._request(server, lambda connection: connection.read_resource(uri))
+        return await background.in_thread(lambda: results.resource_blocks(raw.get("contents")))
 
     async def get_prompt(self, server: str, name: str, arguments: dict[str, str]) -> list[Json]:
-        return await self._blocks(
-            server, lambda connection: connection.get_prompt(name, arguments), "messages", results.prompt_blocks
-        )
+        raw = await self._request(server, lambda connection: connection.get_prompt(name, arguments))
+        return await background.in_thread(lambda: results.prompt_blocks(raw.get("messages")))
+
+    async def read_skill_file(self, server: str, name: str, path: str) -> bytes:
+        async def read(connection: "Connection") -> bytes:
+            from turnstile.mcp_client import skills
+
+            return await skills.read_file(connection.lists.skills.items, name, path, connection.read_resource)
+
+        return await self._request(server, read)
 
     async def complete(self, server: str, ref: Json, argument: str, value: str, context: dict[str, str]) -> list[str]:
         with suppress(TurnstileError, TimeoutError):
@@ -123,38 +140,33 @@ class ServerPool:
         await Account(name, address).logout()
         server.restart()
 
-    async def _call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
-        server = self._server(tool.server)
-        connection = await server.connection()
-        current = next((listed for listed in server.info.tools if listed.name == tool.name), None)
-        if current is not tool and (not current or current.definition != tool.definition):
-            raise NotSent("The tool was changed or removed after this call was checked.")
-        if tool.from_host:
-            if not (uri := arguments.get("uri")):
-                return Result.of(redact(catalog.resource_index(server.info)))
-            return Result(await self.read_resource(tool.server, uri) or [text_block("The resource is empty.")])
-        raw = await connection.call(
-            tool.name, arguments, lambda n, total, text: on_progress(n, total, text and redact(text))
-        )
-        server.setbacks = 0
-        return _to_result(raw) if _is_light(raw) else await background.in_thread(lambda: _to_result(raw))
-
-    async def _blocks(
-        self,
-        server: str,
-        fetch: Callable[["Connection"], Awaitable[Json]],
-        key: str,
-        convert: Callable[[list[Json]], list[Json]],
-    ) -> list[Json]:
+    async def _request(self, server: str, send: Callable[["Connection"], Awaitable[T]]) -> T:
         try:
             try:
-                raw = await fetch(await self._server(server).connection())
+                return await send(await self._server(server).connection())
             except SessionExpired:
-                raw = await fetch(await self._server(server).connection())
+                return await send(await self._server(server).connection())
         except ServerError as error:
             raise type(error)(redact(str(error))) from None
-        entries = found if isinstance(found := raw.get(key), list) else []
-        return await background.in_thread(lambda: _redacted(convert(entries)))
+
+    async def _call(self, connection: "Connection", tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
+        server = self._server(tool.server)
+        current = next((listed for listed in server.info.tools if listed.name == tool.name), None)
+        if not current or (current.definition, current.setup) != (tool.definition, tool.setup):
+            raise NotSent("The tool was changed or removed after this call was checked.")
+        if tool.from_host:
+            if uri := arguments.get("uri"):
+                return Result(await self.read_resource(tool.server, uri))
+            return Result.of(redact(catalog.resource_index(server.info)))
+        seconds = server.settings.max_call_seconds
+        too_long = f"The call was cancelled after {seconds:g} s in all (`max_call_seconds`)."
+        with connection.progress.opened(on_progress) as progress:
+            async with deadline(server.clock, seconds, too_long):
+                raw = await connection.call(tool.name, arguments, progress)
+        server.setbacks = 0
+        await server.catch_up()  # Claude's next request should have the tools that this call brought.
+        convert = partial(results.to_result, raw, tool.output_schema)
+        return convert() if _is_light(raw) else await background.in_thread(convert)
 
     async def _remote(self, name: str) -> tuple[Server, Address]:
         if name not in self._servers:
@@ -185,16 +197,8 @@ class ServerPool:
 
 
 def _is_light(raw: Json) -> bool:
+    """Whether converting it takes less time than starting a thread would."""
     match raw.get("content"):
         case [{"type": "text", "text": str(text)}]:
             return len(text) < QUICK_CHARACTERS
     return False
-
-
-def _to_result(raw: Json) -> Result:
-    result = results.to_result(raw)
-    return Result(_redacted(result.content), result.outcome)
-
-
-def _redacted(blocks: list[Json]) -> list[Json]:
-    return [block | {"text": redact(block["text"])} if block["type"] == "text" else block for block in blocks]

@@ -11,10 +11,17 @@ from typing import cast
 
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import shorten
-from turnstile.config.secrets import redact
 from turnstile.mcp_client.failures import NoAnswer, ServerError
 from turnstile.mcp_client.framing import WholeLines
 from turnstile.mcp_client.launch_spec import Command
+from turnstile.privacy.secrets import redact
+
+if sys.platform == "win32":
+    from turnstile.mcp_client import windows
+
+    CREATION_FLAGS = windows.CREATION_FLAGS
+else:
+    CREATION_FLAGS = 0
 
 STDIN, STDOUT, STDERR = range(3)
 LAST_WORDS_SECONDS = 0.2
@@ -22,10 +29,12 @@ SECONDS_AFTER_EOF = 1.0
 SECONDS_AFTER_TERM = 1.5
 POLL_SECONDS = 0.01
 STDERR_LINE_BYTES = 2**16
-TAIL_LINES = 5
+TAIL_LINES = 15
 
 
 class Process(asyncio.SubprocessProtocol):
+    """A running server: its output, its end, and the way to stop it with all that it started."""
+
     _transport: asyncio.SubprocessTransport
 
     def __init__(self, log: Callable[[str], None]) -> None:
@@ -34,7 +43,7 @@ class Process(asyncio.SubprocessProtocol):
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
         self._exited = asyncio.Event()
         self._job: object = None
-        self.output: asyncio.Queue[str | None] = asyncio.Queue()
+        self.output: asyncio.Queue[list[str] | None] = asyncio.Queue()
         """Runs of whole lines, then None."""
         self.lost: asyncio.Future[ServerError] = self._loop.create_future()
 
@@ -43,8 +52,8 @@ class Process(asyncio.SubprocessProtocol):
             self._stdin.write(data)
 
     def last_words(self) -> str:
-        tail = " | ".join(shorten(redact(line), 300) for line in self._tail)
-        return f" Its last output: {tail}" if tail else ""
+        tail = "\n".join(shorten(redact(line), 300) for line in self._tail)
+        return f" Its last output:\n{tail}" if tail else ""
 
     async def stop(self) -> None:
         self._stdin.close()
@@ -60,7 +69,7 @@ class Process(asyncio.SubprocessProtocol):
         self._transport = cast(asyncio.SubprocessTransport, transport)
         self._stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(STDIN))
         if sys.platform == "win32":
-            self._job = _job_for(self._transport.get_pid())
+            self._job = windows.resume_in_job(self._transport.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == STDERR:
@@ -69,8 +78,8 @@ class Process(asyncio.SubprocessProtocol):
             self._stderr = self._stderr[:STDERR_LINE_BYTES]
         elif not self.lost.done():
             try:
-                if text := self._stdout.feed(data):
-                    self.output.put_nowait(text)
+                if whole := self._stdout.feed(data):
+                    self.output.put_nowait(whole)
             except NoAnswer as too_large:
                 self._end(too_large)
 
@@ -88,7 +97,7 @@ class Process(asyncio.SubprocessProtocol):
     def _heard(self, stderr: bytes) -> None:
         if text := stderr.decode(errors="replace").strip("\r\n"):
             self._log(text)
-            self._tail.extend(line.strip() for line in text.splitlines()[-50:] if line.strip())
+            self._tail.extend(line.rstrip() for line in text.splitlines()[-50:] if line.strip())
 
     def _end(self, error: ServerError | None = None) -> None:
         if self.lost.done():
@@ -120,10 +129,16 @@ class Process(asyncio.SubprocessProtocol):
 async def running(command: Command, log: Callable[[str], None]) -> AsyncIterator[Process]:
     try:
         _, process = await asyncio.get_running_loop().subprocess_exec(
-            lambda: Process(log), *command.argv, env=command.env, cwd=command.cwd, start_new_session=True
+            lambda: Process(log),
+            command.program,
+            *command.words[1:],
+            env=command.env,
+            cwd=command.cwd,
+            start_new_session=True,
+            creationflags=CREATION_FLAGS,
         )
     except (OSError, ValueError) as error:
-        raise UsageError(f"{command.argv[0]} cannot be started: {error}. Check that it runs in a shell.") from error
+        raise UsageError(f"{command.program} cannot be started: {error}. Check that it runs in a shell.") from error
     try:
         yield process
     finally:
@@ -132,20 +147,3 @@ async def running(command: Command, log: Callable[[str], None]) -> AsyncIterator
             await asyncio.shield(stopping)
         finally:
             await stopping
-
-
-if sys.platform == "win32":
-
-    def _job_for(pid: int) -> object:
-        import win32api
-        import win32con
-        import win32job
-
-        job, kind = win32job.CreateJobObject(None, ""), win32job.JobObjectExtendedLimitInformation
-        limits = win32job.QueryInformationJobObject(job, kind)
-        limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-        win32job.SetInformationJobObject(job, kind, limits)
-        rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
-        with suppress(win32api.error):  # It has already exited.
-            win32job.AssignProcessToJobObject(job, win32api.OpenProcess(rights, False, pid))
-        return job

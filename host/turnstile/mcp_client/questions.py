@@ -12,10 +12,12 @@ from turnstile.core.ports import Elicit, Question, Response
 
 
 class Questions:
-    def __init__(self, server: str, elicit: Elicit, roots: list[Path]) -> None:
-        self._server, self._elicit, self.roots = server, elicit, roots
+    """Puts one connection's questions to the person. The clock stands still while they think."""
+
+    def __init__(self, server: str, elicit: Elicit, roots: list[Path], clock: WorkClock) -> None:
+        self._server, self._elicit = server, elicit
         self._open: set[anyio.CancelScope] = set()
-        self.clock = WorkClock()
+        self.roots, self.clock = roots, clock
 
     async def answer(self, context: ClientRequestContext, params: types.ElicitRequestParams) -> types.ElicitResult:
         if isinstance(params, types.ElicitRequestURLParams):

@@ -1,45 +1,50 @@
 """What a server returns, malformed or not, as content blocks that the API accepts."""
 
 import base64
-import json
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from turnstile.base.media import left_out, media_block
-from turnstile.base.wire import MEDIA, Json, dumps, shorten, text_block
+from turnstile.base.wire import MEDIA, Json, dumps, shorten, text_block, text_of
 from turnstile.core.tools.tool import Result
+from turnstile.mcp_client import structured
+from turnstile.privacy.secrets import redact, redact_value
 
 MOST_MEDIA = 20
 MOST_MEDIA_BYTES = 16_000_000
 """As base64, for one result. A request may hold 32 MB in all."""
 MOST_MEDIA_SECONDS = 5.0
-SHORTEST_REPEAT, MOST_REPEATS = 200, 20
 TEXT_TYPES = re.compile(r"^text/|\b(json|xml|yaml|toml|javascript|sql)\b", re.IGNORECASE)
 
 
-def to_result(raw: Json) -> Result:
-    if not isinstance(raw, dict):
-        raw = {"content": raw}
-    failed = raw.get("isError") in (True, "true")
+def to_result(raw: Json, output_schema: Json | None = None) -> Result:
+    failed = raw.get("isError", raw.get("is_error")) in (True, "true")
     items = _listed(raw.get("content"))
     reader = _Reader(text_only=failed)
-    blocks = [block for item in items for block in reader.content(item)]
-    structured = raw.get("structuredContent", raw.get("toolResult"))  # The latter is from the protocol's first draft.
-    if structured is not None and not _repeats(structured, items):
-        blocks.append(text_block(_without_repeats(_as_text(structured), items)))
+    blocks = _filled(block for item in items for block in reader.content(item))
+    data, stray = structured.structured_part(raw), structured.stray_part(raw)
+    beside = [part for part in (data, stray or None) if part is not None]
+    if data is None and not blocks:
+        data = stray or None
+    elif data is None and output_schema and isinstance(parsed := structured.meaning(text_of(blocks)), dict):
+        data = parsed
+    blocks += [text_block(structured.news(part, items)) for part in beside]
     empty = "[The tool failed and gave no reason.]" if failed else "[The tool returned no content.]"
-    return Result(_filled(blocks, empty), "failed" if failed else "done")
+    blocks = _filled(blocks, empty)
+    if output_schema and not failed and (breach := structured.breach(output_schema, data)):
+        blocks.append(text_block(f"[This result breaks the tool's own outputSchema: {breach}.]"))
+    return Result(_redacted(blocks), "failed" if failed else "done", structured=redact_value(data))
 
 
-def resource_blocks(contents: list[Json]) -> list[Json]:
+def resource_blocks(contents: object) -> list[Json]:
     reader = _Reader()
-    return _filled((block for item in _listed(contents) for block in reader.resource(item)), "[The resource is empty.]")
+    blocks = (block for item in _listed(contents) for block in reader.resource(item))
+    return _redacted(_filled(blocks, "[The resource is empty.]"))
 
 
-def prompt_blocks(messages: list[Json]) -> list[Json]:
+def prompt_blocks(messages: object) -> list[Json]:
     """One user turn: a server may not put words into Claude's mouth, so a dialogue is quoted with its roles."""
     turns = [message if isinstance(message, dict) else {"content": message} for message in _listed(messages)]
     dialogue = any(turn.get("role") == "assistant" for turn in turns)
@@ -49,7 +54,7 @@ def prompt_blocks(messages: list[Json]) -> list[Json]:
         if said and dialogue:
             blocks.append(text_block("[Assistant:]" if turn.get("role") == "assistant" else "[User:]"))
         blocks += said
-    return _filled(blocks, "[The prompt is empty.]")
+    return _redacted(_filled(blocks, "[The prompt is empty.]"))
 
 
 class _Reader:
@@ -73,7 +78,7 @@ class _Reader:
                 yield from self.resource(item.get("resource", item))
             case {"type": "resource_link"}:
                 details = {key: item[key] for key in ("name", "title", "description", "size") if item.get(key)}
-                yield text_block(f"[{_label('Connection to resource', item)}] {_as_text(details or '')}".rstrip())
+                yield text_block(f"[{_label('Link to resource', item)}] {_as_text(details or '')}".rstrip())
             case _:
                 yield text_block(_as_text(item))
 
@@ -118,10 +123,7 @@ def _filled(blocks: Iterable[Json], placeholder: str = "") -> list[Json]:
 
 
 def _as_text(value: object) -> str:
-    try:
-        return value if isinstance(value, str) else dumps(value)
-    except RecursionError:
-        return "[A value was left out: it is nested too deeply.]"
+    return value if isinstance(value, str) else dumps(value)
 
 
 def _label(kind: str, item: Json) -> str:
@@ -140,38 +142,5 @@ def _decoded(encoded: object) -> bytes | None:
         return None
 
 
-def _repeats(structured: object, items: list[object]) -> bool:
-    """Whether the content says all that the structured content does."""
-    texts = [text for text in _strings(items, "text") if text]
-    # SDKs wrap a value that is not an object, and give a list as one block for each item.
-    wrapped = isinstance(structured, dict) and len(structured) == 1 and structured.keys() <= {"result", "content"}
-    inner = next(iter(structured.values())) if isinstance(structured, dict) and wrapped else structured
-    with suppress(RecursionError):
-        if items and inner == items:
-            return True
-        if isinstance(inner, list) and len(inner) == len(texts) > 0 and all(map(_says, texts, inner)):
-            return True
-        return any(_says(text, inner, structured) for text in texts)
-    return False
-
-
-def _says(text: str, *values: object) -> bool:
-    try:
-        return text in values or json.loads(text) in values
-    except ValueError:
-        return False
-
-
-def _without_repeats(text: str, items: list[object]) -> str:
-    """Structured content often holds the same long text or image again, among other fields."""
-    long = [value for value in _strings(items, "text", "data", "blob") if SHORTEST_REPEAT <= len(value) < len(text)]
-    for value in long[:MOST_REPEATS]:
-        text = text.replace(dumps(value), '"[given above]"')
-    return text
-
-
-def _strings(items: list[object], *keys: str) -> Iterator[str]:
-    for item in items:
-        fields = item.get("resource", item) if isinstance(item, dict) else None
-        if isinstance(fields, dict):
-            yield from (fields[key] for key in keys if isinstance(fields.get(key), str))
+def _redacted(blocks: list[Json]) -> list[Json]:
+    return [block | {"text": redact(block["text"])} if block["type"] == "text" else block for block in blocks]

@@ -4,25 +4,28 @@ import asyncio
 import logging
 import math
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnstile.base import background
+from turnstile.base.clock import WorkClock
 from turnstile.base.errors import TurnstileError
-from turnstile.base.wire import shorten, well_formed
-from turnstile.config.secrets import redact
+from turnstile.base.wire import Json, well_formed
 from turnstile.config.settings import ServerSettings
 from turnstile.core.ports import Elicit
 from turnstile.core.tools.tool import ServerInfo, ServerState
-from turnstile.mcp_client import catalog, process
+from turnstile.mcp_client import catalog, environment, process
 from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NeedsLogin, NotSent, Overdue, ServerError
-from turnstile.mcp_client.launch_spec import Address, Command, origin_of, resolve, roots_of
-from turnstile.mcp_client.server_cache import Note, digest
+from turnstile.mcp_client.identity import Identity, identify, origin_of
+from turnstile.mcp_client.launch_spec import Address, Command, LaunchSpec, paths_of, resolve
+from turnstile.mcp_client.records import Records
+from turnstile.mcp_client.server_cache import CachedFact
+from turnstile.privacy.secrets import redact
 
 if TYPE_CHECKING:
     from turnstile.mcp_client.connection import Channel, Connection
@@ -32,24 +35,35 @@ HTTP_MODULES = (*SDK_MODULES, "turnstile.mcp_client.remote")
 BACKOFF_SECONDS = (0.1, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0)
 STABLE_SECONDS = 30
 RECONNECT_PATIENCE_SECONDS = 20
-LOG_LINES, LOG_LINE_CHARACTERS = 500, 2000
 LIVE_SETTINGS = ("tools", "disabled_tools", "trusted", "startup_timeout", "timeout", "max_call_seconds")
 
 
+class Opening(StrEnum):
+    """A way to begin talking to a server."""
+
+    PROBE = "auto"
+    HANDSHAKE = "legacy"
+    SSE = "sse"
+
+
 class Server:
+    """Keeps one server connected, and publishes its state as `info`."""
+
     def __init__(
         self, name: str, settings: ServerSettings, folder: Path, elicit: Elicit, changed: Callable[[], None]
     ) -> None:
         self.settings, self._folder = settings, folder
         self._elicit, self._changed = elicit, changed
         self.info = ServerInfo(name, "off")
-        self.tasks: set[asyncio.Task[None]] = set()
-        """The owner, and earlier ones that are still closing their connections."""
+        self.records = Records()
+        self.clock = WorkClock()
+        """Stands still while the server waits for the person."""
+        self.owners: set[asyncio.Task[None]] = set()
+        """The task that owns the connection, and earlier ones that are still closing theirs."""
         self.setbacks = 0
         self._connection: Connection | None = None
         self._listed: list[object] = []
-        self._origin = ""
-        self._log: deque[str] = deque(maxlen=LOG_LINES)
+        self._identity = Identity()
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
 
     def configure(self, settings: ServerSettings, folder: Path) -> None:
@@ -59,18 +73,19 @@ class Server:
         if needs_restart or self.info.state == "off":
             self.restart()
         else:
-            self._publish(catalog.with_tools(self.info, self._listed, settings, self._origin))
+            self._publish(catalog.with_tools(self.info, self._listed, settings, self._identity))
 
     def restart(self) -> None:
         self.stop()
         self._reset("starting" if self.settings.enabled else "off")
         if self.settings.enabled:
-            self.tasks.add(owner := asyncio.create_task(self._own(set(self.tasks))))
-            owner.add_done_callback(self.tasks.discard)
+            owner = asyncio.create_task(self._own(earlier=set(self.owners)))
+            self.owners.add(owner)
+            owner.add_done_callback(self.owners.discard)
 
     def stop(self) -> None:
         self._connection = None
-        for task in self.tasks:
+        for task in self.owners:
             if not task.cancelling():  # A second cancellation would cut its closing short.
                 task.cancel()
 
@@ -86,7 +101,7 @@ class Server:
         """Waits for one more attempt if the server is not connected."""
         if self._connection and not self._connection.lost.done():
             return self._connection
-        if self.info.state == "needs_login" and not self.tasks:  # The person may have signed in from elsewhere.
+        if self.info.state == "needs_login" and not self.owners:  # The person may have signed in from elsewhere.
             self.restart()
         with suppress(TimeoutError):
             async with asyncio.timeout(min(self.settings.startup_timeout, RECONNECT_PATIENCE_SECONDS)):
@@ -101,12 +116,9 @@ class Server:
         reason = self.info.error or f"It is {self.info.state}."
         raise (NeedsLogin if self.info.state == "needs_login" else NotSent)(f"The server is not connected. {reason}")
 
-    def log(self, text: str) -> None:
-        lines = text.splitlines()[-LOG_LINES:]
-        self._log.extend(line if len(line) <= LOG_LINE_CHARACTERS else _cut(line) for line in lines)
-
-    def tail(self) -> list[str]:
-        return redact("\n".join(self._log)).splitlines()
+    async def catch_up(self) -> None:
+        if self._connection:
+            await self._connection.lists.catch_up()
 
     async def _own(self, earlier: set[asyncio.Task[None]]) -> None:
         if earlier:  # They may hold a port or a lock that the next process needs.
@@ -125,21 +137,21 @@ class Server:
             self._wanted.clear()
 
     async def _connect(self) -> None:
-        """Tries each way of talking to the server, starting with the one that worked before."""
-        target = await resolve(self.settings, self._folder)
-        self._origin = origin_of(self.settings)
-        if target.identity != self._origin:
-            self._origin += f" #{digest(target.identity)[:8]}"
-        ways = ["auto", "legacy", "sse"][: 3 if self.settings.url and not self.settings.transport else 2]
-        ways = ["sse"] if self.settings.transport == "sse" else ways
-        remembered, errors = Note(target.identity, "era"), []
-        for way in sorted(ways, key=remembered.read().__ne__):
+        """Tries each opening, starting with the one that worked before."""
+        spec = await resolve(self.settings, self._folder)
+        self._identity = identify(self.settings, spec)
+        if isinstance(spec, Command) and self.info.state == "starting":
+            self._publish(replace(self.info, warning=environment.warning(spec.words, spec.env)))
+        remembered = CachedFact(self._identity.origin, "era")
+        errors = []
+        for opening in _openings(self.settings, first=remembered.read()):
             try:
-                return await self._serve(target, way, remembered)
+                return await self._serve(spec, opening, remembered)
             except NotSent:
                 raise
             except Overdue:
-                remembered.write("legacy" if way == "auto" else "")  # The probe may have wedged it.
+                # The probe may have wedged it.
+                remembered.write(Opening.HANDSHAKE if opening is Opening.PROBE else "")
                 raise
             except ServerError as error:
                 if _is_stopping():
@@ -147,29 +159,34 @@ class Server:
                 errors.append(error)
         raise errors[0]
 
-    async def _serve(self, target: Command | Address, way: str, remembered: Note) -> None:
+    async def _serve(self, spec: LaunchSpec, opening: Opening, remembered: CachedFact) -> None:
         """Raises if the connection cannot be made, and returns once a connection that was made is lost."""
-        roots, seconds, ready_at = await roots_of(self.settings, self._folder), self.settings.startup_timeout, None
-        async with self._channel(target, way) as channel:
+        roots = await paths_of(self.settings.roots, self._folder)
+        seconds = self.settings.startup_timeout
+        ready_at = None
+        async with self._channel(spec, opening) as channel:
             from turnstile.mcp_client.connection import Connection
             from turnstile.mcp_client.questions import Questions
 
-            questions = Questions(self.info.name, self._elicit, roots)
             connection = Connection(
-                channel, way != "auto", lambda: self.settings, questions, self._show_lists, self.log
+                channel,
+                probe=opening is Opening.PROBE,
+                settings=lambda: self.settings,
+                questions=Questions(self.info.name, self._elicit, roots, self.clock),
+                lists_changed=self._show_lists,
+                log=self.records.log,
             )
             late = f"The server was not ready after {seconds:g} s. If it needs longer, raise its `startup_timeout`."
             try:
-                async with deadline(questions.clock, seconds, late) as allow, connection.connected():
+                async with deadline(self.clock, seconds, late) as allow, connection.connected():
                     allow(math.inf)
                     if _is_stopping():
                         return
-                    remembered.write(
-                        way if way != "auto" else "legacy" * (connection.probe_ignored and not connection.modern)
-                    )
+                    probe_was_futile = connection.handshake.probe_ignored and not connection.modern
+                    remembered.write(Opening.HANDSHAKE if probe_was_futile else opening)
                     self._connection, ready_at = connection, time.monotonic()
                     self._wanted.clear()
-                    self.log(f"Connected with protocol {connection.client.protocol_version}.")
+                    self.records.log(f"Connected with protocol {connection.client.protocol_version}.")
                     self._show_lists()
                     self._fall_back(await asyncio.shield(connection.lost), ready_at)
             except ServerError as error:
@@ -179,38 +196,40 @@ class Server:
                     self._fall_back(error, ready_at)
 
     @asynccontextmanager
-    async def _channel(self, target: Command | Address, way: str) -> AsyncIterator["Channel"]:
-        if isinstance(target, Address):
+    async def _channel(self, spec: LaunchSpec, opening: Opening) -> AsyncIterator["Channel"]:
+        if isinstance(spec, Address):
             await background.load(*HTTP_MODULES)
             from turnstile.mcp_client.remote import Remote
 
-            yield await Remote.to(self.info.name, target, sse=way == "sse")
+            yield await Remote.to(self.info.name, spec, sse=opening is Opening.SSE, records=self.records)
             return
-        async with process.running(target, self.log) as child:
+        async with process.running(spec, self.records.log) as child:
             await background.load(*SDK_MODULES)
             from turnstile.mcp_client.stdio import Stdio
 
             try:
-                yield Stdio(child, self.log)
+                yield Stdio(child, self.records)
             except Overdue as error:
                 raise Overdue(f"{error}{child.last_words()}") from None
 
     def _show_lists(self) -> None:
         if not (connection := self._connection):
             return
-        self._listed = connection.tools.items
+        lists = connection.lists
+        self._listed = lists.tools.items
         info = replace(
             self.info,
             state="ready",
             protocol=connection.client.protocol_version,
-            latency=connection.tools.latency,
+            latency=lists.tools.latency,
             error="",
             instructions=redact(connection.client.instructions or ""),
-            resources=catalog.named(connection.resources.items, "uri"),
-            templates=catalog.named(connection.templates.items, "uriTemplate"),
-            prompts=catalog.named(connection.prompts.items, "name"),
+            resources=catalog.named(lists.resources.items, "uri"),
+            templates=catalog.named(lists.templates.items, "uriTemplate"),
+            prompts=catalog.named(lists.prompts.items, "name"),
+            skills=_skills(lists.skills.items),
         )
-        self._publish(catalog.with_tools(info, self._listed, self.settings, self._origin))
+        self._publish(catalog.with_tools(info, self._listed, self.settings, self._identity))
 
     def _fall_back(self, error: Exception, ready_at: float | None = None) -> None:
         if _is_stopping():
@@ -219,7 +238,8 @@ class Server:
             logging.getLogger(__name__).error("Connecting to %s failed", self.info.name, exc_info=error)
         stable = ready_at is not None and time.monotonic() - ready_at > STABLE_SECONDS
         self._connection, self.setbacks = None, 1 if stable else self.setbacks + 1
-        self.log(reason := well_formed(redact(str(error) or type(error).__name__)))
+        reason = well_formed(redact(str(error) or type(error).__name__))
+        self.records.log(reason)
         # An address may come back at any time. A command that has never worked, or keeps dying, will not.
         hopeful = self.settings.url or (self.info.state != "starting" and self.setbacks <= len(BACKOFF_SECONDS))
         if isinstance(error, NeedsLogin):
@@ -227,7 +247,7 @@ class Server:
         elif isinstance(error, ServerError) and hopeful:
             self._publish(replace(self.info, state="retrying", error=reason))
         else:
-            self._reset("failed", reason)
+            self._reset("failed", f"{self.info.warning} {reason}".strip())
 
     def _reset(self, state: ServerState, error: str = "") -> None:
         self._listed = []
@@ -247,5 +267,17 @@ def _is_stopping() -> bool:
     return bool(task and task.cancelling())
 
 
-def _cut(line: str) -> str:
-    return shorten(redact(line[: 50 * LOG_LINE_CHARACTERS]), LOG_LINE_CHARACTERS)
+def _openings(settings: ServerSettings, *, first: str) -> list[Opening]:
+    if settings.transport == "sse":
+        return [Opening.SSE]
+    may_be_sse = settings.url and not settings.transport
+    openings = list(Opening) if may_be_sse else [Opening.PROBE, Opening.HANDSHAKE]
+    return sorted(openings, key=lambda opening: opening != first)
+
+
+def _skills(listed: list[object]) -> tuple[Json, ...]:
+    if not listed:
+        return ()
+    from turnstile.mcp_client import skills
+
+    return skills.described(listed)

@@ -10,7 +10,9 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-class Note:
+class CachedFact:
+    """One short text about one server, in a file of its own."""
+
     def __init__(self, subject: str, topic: str) -> None:
         self._path = state_dir() / "servers" / f"{digest(subject)[:32]}.{topic}"
 
@@ -21,7 +23,7 @@ class Note:
             return ""
 
     def write(self, text: str) -> None:
-        """An empty text removes the note."""
+        """An empty text removes the fact."""
         with suppress(OSError):
             if not text:
                 self._path.unlink(missing_ok=True)

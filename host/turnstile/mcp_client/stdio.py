@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
@@ -15,14 +15,17 @@ from pydantic import ValidationError
 from turnstile.base.wire import dumps
 from turnstile.mcp_client.failures import ServerError
 from turnstile.mcp_client.process import Process
+from turnstile.mcp_client.records import Records
 
 Incoming = SessionMessage | Exception
 Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]
 
 
 class Stdio:
-    def __init__(self, process: Process, log: Callable[[str], None]) -> None:
-        self._process, self._log = process, log
+    """The channel to one process."""
+
+    def __init__(self, process: Process, records: Records) -> None:
+        self._process, self._records = process, records
         self._answered: set[object] = set()
         self.lost = process.lost
 
@@ -45,22 +48,21 @@ class Stdio:
         async for item in messages:
             if isinstance(item.message, JSONRPCResponse):
                 self._answered.add(item.message.id)
-            wire = item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)
-            self._process.write(dumps(wire).encode() + b"\n")
+            line = dumps(item.message.model_dump(mode="json", by_alias=True, exclude_unset=True))
+            self._records.message(line, sent=True)
+            self._process.write(line.encode() + b"\n")
 
     async def _read(self, messages: MemoryObjectSendStream[Incoming]) -> None:
-        with messages:
-            while (text := await self._process.output.get()) is not None:
+        with messages, suppress(anyio.BrokenResourceError):
+            while (lines := await self._process.output.get()) is not None:
                 stray = []
-                for line in text.split("\n"):
+                for line in lines:
                     if message := self._parse(line):
-                        try:
-                            await messages.send(SessionMessage(message))
-                        except anyio.BrokenResourceError:
-                            return
+                        self._records.message(line, sent=False)
+                        await messages.send(SessionMessage(message))
                     elif line.strip():
                         stray.append(f"stdout: {line}")
-                self._log("\n".join(stray))
+                self._records.log("".join(stray))
 
     def _parse(self, line: str) -> JSONRPCMessage | None:
         if '"jsonrpc"' not in line or (start := line.find("{")) < 0:
@@ -81,5 +83,5 @@ class Stdio:
         except ValidationError:
             if "method" in raw or "id" not in raw or isinstance(raw["id"], bool):
                 return None
-            error = ErrorData(code=PARSE_ERROR, message=line[:300])
+            error = ErrorData(code=PARSE_ERROR, message=line.strip()[:300])
             return JSONRPCError(jsonrpc="2.0", id=raw["id"], error=error)

@@ -31,6 +31,9 @@ class Tool:
     """Made by Turnstile, such as the tool that reads a server's resources."""
     setup: dict[str, str] = field(default_factory=dict)
     """What its server was started with, expanded but less its secrets. An answer is tied to this; a grant is not."""
+    first_origin: str = field(default="", repr=False, compare=False)
+    """The origin as grants in format 1 have it, where a secret in the command or address counted too."""
+    output_schema: Json = field(default_factory=dict)
 
     @property
     def id(self) -> str:
@@ -53,6 +56,9 @@ class Tool:
     def definition(self) -> Json:
         """All that a grant is tied to."""
         return {"origin": self.origin, "description": self.description, "hints": self.hints, "schema": self.schema}
+
+    def is_defined_as(self, granted: Json) -> bool:
+        return granted in (self.definition, self.definition | {"origin": self.first_origin})
 
     @cached_property
     def fingerprint(self) -> str:
@@ -98,6 +104,10 @@ class ServerInfo:
     origin: str = ""
     error: str = ""
     """The last failure, with the way out."""
+    warning: str = ""
+    """What may keep it from working although it runs, with the way out."""
+    confinement: str = ""
+    """What its sandbox lets it read, write and reach. Empty if it has none."""
     protocol: str = ""
     latency: float | None = None
     instructions: str = ""
@@ -110,6 +120,8 @@ class ServerInfo:
     templates: tuple[Json, ...] = ()
     prompts: tuple[Json, ...] = ()
     """Resources, templates and prompts are in MCP's wire form."""
+    skills: tuple[Json, ...] = ()
+    """Each with its name, description, frontmatter and the paths of its files."""
 
     @property
     def tool_count(self) -> int:
