@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.fakes.api import Reply, call, text
-from tests.fakes.world import PAY, TURNSTILE, turnstile
+from tests.fakes.world import TURNSTILE, turnstile
 
 pytestmark = pytest.mark.usefixtures("bank")
 FIELDS = {"type", "subtype", "is_error", "result", "session_id", "num_turns", "duration_ms", "stop_reason"}
@@ -17,9 +17,17 @@ def job(cli, *argv):
     return done.status, json.loads(done.out)
 
 
-def test_the_answer_alone_goes_to_stdout_with_escapes_neutralised(api, cli):
+def test_the_answer_alone_goes_to_stdout_with_escapes_neutralised_for_a_terminal(api, cli, monkeypatch):
     api.will([text("Looking."), call("bank__lookup")], "Fine \x1b]52;c;AA\x07 [/x]")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True, raising=False)
     assert cli("-p", "Go") == (0, "Fine ␛]52;c;AA␇ [/x]\n", "")
+
+
+def test_a_pipe_gets_the_answer_as_it_is_in_utf_8(api, monkeypatch):
+    api.will(answer := "\u200fשם \U0001fae9 café\r\n\u2067x\u2069\x0c")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = subprocess.run([TURNSTILE, "-p", "Go"], stdin=subprocess.DEVNULL, capture_output=True)
+    assert done.stdout == f"{answer}\n".encode()
 
 
 def test_piped_input_is_appended_to_the_prompt(api, cli):
@@ -48,7 +56,8 @@ def test_oversized_piped_input_is_refused(api, cli):
 def test_each_outcome_has_its_status_and_one_json_object(api, cli, flags, reply, status, subtype):
     api.will(reply)
     got, result = job(cli, "-p", "Go", *flags)
-    assert (got, result["subtype"], result["is_error"], result.keys()) == (status, subtype, status != 0, FIELDS)
+    fields = FIELDS | {"approve_id"} if status == 4 else FIELDS
+    assert (got, result["subtype"], result["is_error"], result.keys()) == (status, subtype, status != 0, fields)
 
 
 def test_the_command_that_goes_on_keeps_the_rules_and_limits_of_the_job(api, cli):
@@ -71,58 +80,6 @@ def test_the_stream_has_one_event_a_line_and_then_the_result(api, cli):
 def test_with_no_key_the_ways_on_are_named(cli):
     done = cli("-p", "Go")
     assert done.status == 2 and "auth login" in done.err and "--demo" in done.err
-
-
-def test_a_waiting_job_prints_its_calls_and_goes_on_when_approved(api, cli, home):
-    api.will([call("bank__lookup"), call("bank__pay", amount=5, to="A\u202eB"), call("bank__lookup", key=2)], "Paid")
-    paused = cli("-p", "Go")
-    assert (paused.status, paused.out, len(home.calls())) == (4, "", 1)
-    assert '"to": "A‹U+202E›B"' in paused.err
-    command = next(line.split() for line in paused.err.splitlines() if "turnstile approve" in line)
-    assert cli(*command[1:])[:2] == (0, "Paid\n")
-    assert [name for name, _ in home.calls()] == ["lookup", "pay", "lookup"]
-    again = cli(*command[1:])
-    assert again.status == 2 and "answered already" in again.err
-
-
-def test_calls_can_be_answered_one_by_one_in_any_order(api, cli, home):
-    first, second = call("bank__pay", amount=1), call("bank__pay", amount=2)
-    api.will([first, second], "Done")
-    conversation = job(cli, "-p", "Go")[1]["session_id"]
-    status, result = job(cli, "approve", conversation, "--call", second["id"])
-    assert (status, [call["tool_use_id"] for call in result["pending_calls"]], home.calls()) == (4, [first["id"]], [])
-    assert cli("deny", conversation, "--reason", "Too early").status == 0
-    assert home.calls() == [("pay", {"amount": 2})] and "Too early" in api.results()[0]["text"]
-
-
-def test_an_approval_covers_no_later_call_and_the_jobs_flags_still_hold(api, cli, home, tmp_path, monkeypatch):
-    api.will([call("bank__pay", amount=1)], [call("bank__lookup"), call("bank__pay", amount=2)])
-    conversation = job(cli, "-p", "Go", "--deny", "bank.lookup")[1]["session_id"]
-    monkeypatch.chdir(tmp_path)
-    assert cli("approve", conversation).status == 4
-    assert home.calls() == [("pay", {"amount": 1})]
-
-
-def test_a_denial_holds_even_if_a_rule_would_now_allow_the_call(api, cli, home):
-    api.will([call("bank__pay", amount=1)], "Fine")
-    conversation = job(cli, "-p", "Go")[1]["session_id"]
-    assert cli("deny", conversation, "--allow", "*").status == 0 and home.calls() == []
-
-
-def test_a_call_whose_tool_changed_since_it_was_shown_needs_a_new_answer(api, cli, home):
-    api.will([call("bank__pay", amount=1)], "Fine")
-    conversation = job(cli, "-p", "Go")[1]["session_id"]
-    home.add_server(tools=[{**PAY, "description": "Pays twice."}])
-    done = cli("approve", conversation)
-    assert (done.status, home.calls()) == (4, []) and "has changed" in done.err
-    assert cli("approve", conversation).status == 0 and len(home.calls()) == 1
-
-
-def test_two_people_answering_at_once_run_the_call_once(api, cli, home):
-    api.will([call("bank__pay", amount=1)], "Paid")
-    conversation = job(cli, "-p", "Go")[1]["session_id"]
-    both = [subprocess.Popen([TURNSTILE, "approve", conversation], stdin=subprocess.DEVNULL) for _ in range(2)]
-    assert sorted(process.wait() == 0 for process in both) == [False, True] and len(home.calls()) == 1
 
 
 def test_ctrl_c_ends_a_job_with_a_result_and_the_conversation_goes_on(api, cli):

@@ -1,18 +1,20 @@
 """The chat's view of a host: one current conversation, and the changes that the person makes to the set-up."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 from turnstile.app import demo
 from turnstile.app.flags import Flags
 from turnstile.app.host import Host
+from turnstile.app.inbox import Inbox
 from turnstile.app.job import Job
 from turnstile.app.restrictions import stricter
 from turnstile.app.resuming import flags_to_resume
 from turnstile.base.errors import TurnstileError
 from turnstile.config import editing, project, secrets
 from turnstile.config.settings import Settings
-from turnstile.core.events import Emit, Event
+from turnstile.core.events import Emit, Event, Noticed
 from turnstile.core.gate.policy import Mode, Policy
 from turnstile.core.ports import Approve, Elicit
 from turnstile.core.tools.catalog import ToolSnapshot
@@ -31,7 +33,8 @@ class ChatBackend:
         """Those given, and those that the current conversation brought."""
         self._approve = approve
         self._listen = listen
-        self.host = Host(flags.settings(), elicit=elicit)
+        self.host = Host(flags.settings(), elicit=elicit, warn=self._warn)
+        self.inbox = Inbox(self.host, self._warn)
         self.servers = self.host.servers
         self.store = self.host.store
         self.project = project.find(Path(flags.cwd))
@@ -112,6 +115,16 @@ class ChatBackend:
         if self.project:
             project.consent(self.project)
             self.reload()
+
+    async def close(self) -> None:
+        try:
+            await self.inbox.close()
+        finally:
+            await self.host.close()
+
+    def _warn(self, text: str) -> None:
+        logging.getLogger(__name__).warning(text)
+        self._listen(Noticed(text))
 
     def _open(
         self,

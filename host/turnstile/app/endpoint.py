@@ -23,7 +23,7 @@ class Endpoint:
 
     def __init__(self, settings: Callable[[], Settings]) -> None:
         self._settings = settings
-        self._key: str | None = None
+        self.key: str | None = None
         self._api: asyncio.Task[Api] | None = None
 
     def connect(self) -> "asyncio.Task[Api]":
@@ -35,7 +35,7 @@ class Endpoint:
 
     def reset(self, key: str | None = None) -> None:
         """The next request connects afresh, with `key` in place of the usual credentials."""
-        self._key = key
+        self.key = key
         self._api = None
 
     async def close(self) -> None:
@@ -56,5 +56,5 @@ class Endpoint:
         if demo.is_in(settings):
             return await background.in_thread(demo.api)
         base_url = settings.model.base_url
-        key = self._key or await secrets.api_key(base_url)
+        key = self.key or await secrets.api_key(base_url)
         return await background.in_thread(lambda: Api(key, base_url))

@@ -1,13 +1,15 @@
 """The application: joins the adapters to the core. The command line and the library both come in here."""
 
 import asyncio
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Self
 
 from turnstile.app import demo
 from turnstile.app.endpoint import Endpoint
 from turnstile.app.flags import Flags
+from turnstile.app.hooks import WaitingHook
 from turnstile.app.job import Job
 from turnstile.app.questions import JobServers, QuestionRouter
 from turnstile.app.restrictions import Restrictions, stricter
@@ -26,6 +28,8 @@ from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Catalog
 from turnstile.mcp_client.pool import ServerPool
 from turnstile.store.conversations import Store
+
+_log = logging.getLogger(__name__)
 
 
 async def leave_waiting(request: ApprovalRequest) -> None:
@@ -46,7 +50,14 @@ class Host:
     `async with` starts and closes it. Nothing connects before that, or before `start`.
     """
 
-    def __init__(self, settings: Settings | None = None, *, elicit: Elicit = decline) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        elicit: Elicit = decline,
+        warn: Callable[[str], None] = _log.warning,
+    ) -> None:
+        """`warn` hears of a fault that belongs to no open job, such as a hook's."""
         self.settings = settings or Flags().settings()
         self._elicit = elicit
         self._questions = QuestionRouter(otherwise=elicit)
@@ -56,6 +67,7 @@ class Host:
         self.catalog = Catalog(self.servers, convert, BUILT_IN)
         self.endpoint = Endpoint(lambda: self.settings)
         self._model = Claude(self.endpoint.api, lambda: self.settings)
+        self._hook = WaitingHook(warn)
         self._jobs: set[Job] = set()
         self._started = False
 
@@ -128,7 +140,7 @@ class Host:
                 journal=journal,
                 history=history,
                 own_rules=[*kept.rules, *rules],
-                on_close=self._jobs.discard,
+                on_close=self._closed,
             )
             undo.pop_all()
         if not mode and ports.policy.mode != configured:
@@ -161,12 +173,21 @@ class Host:
             await closing
 
     async def _close(self) -> None:
-        await self.endpoint.close()
-        await self.servers.close()
-        await self._telemetry.close()
-        for job in list(self._jobs):
-            job.close()
-        self.store.close()
+        try:
+            for job in list(self._jobs):
+                job.close()
+        finally:
+            await self.endpoint.close()
+            await self.servers.close()
+            await self._telemetry.close()
+            await self._hook.finish()
+            self.store.close()
+
+    def _closed(self, job: Job) -> None:
+        """Only now can anyone else answer the job, so only now are they told."""
+        if job in self._jobs and job.has_news:
+            self._hook.announce(job.result(), self.settings)
+        self._jobs.discard(job)
 
     def _apply_servers(self) -> None:
         self.servers.apply(self.settings.servers, self.settings.broken_servers, folder=self.settings.folder)

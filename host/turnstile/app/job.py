@@ -5,12 +5,19 @@ from dataclasses import replace
 from typing import Self
 
 from turnstile.app.restrictions import Restrictions, stricter
+from turnstile.app.result import LastRun, result_json
+from turnstile.app.waiting import WaitingCall, open_calls
+from turnstile.base.wire import Json
 from turnstile.config.settings import Settings
 from turnstile.core.events import Event, PromptSent, RunEnded
 from turnstile.core.gate.policy import Rule
+from turnstile.core.gate.waiting import approve_id
 from turnstile.core.run import Ports
 from turnstile.core.session import Session
 from turnstile.store.conversations import StoredJournal
+
+LEFT_WAITING = RunEnded("waiting", "A call waits for approval.", "tool_use")
+UNFINISHED = RunEnded("interrupted", "It has not come to an end.")
 
 
 class Job(Session):
@@ -33,6 +40,10 @@ class Job(Session):
         self._on_close = on_close
         self.notices: list[str] = []
         """What the next run tells the person."""
+        self._waited_before = {call.approve_id for call in self.waiting}
+        self._last_run = LastRun()
+        for event in history:
+            self._last_run.apply(event)
         self.reconfigure(settings)
 
     def __enter__(self) -> Self:
@@ -40,6 +51,30 @@ class Job(Session):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def waiting(self) -> list[WaitingCall]:
+        return WaitingCall.among(self.id, open_calls(self.conversation))
+
+    @property
+    def approve_id(self) -> str | None:
+        """For `turnstile approve`, if calls wait. It answers those calls and no others."""
+        calls = self.conversation.waiting_calls
+        return approve_id(self.id, calls) if calls else None
+
+    @property
+    def has_news(self) -> bool:
+        """Whether a call waits that did not wait, or not like this, when the job was opened."""
+        return any(call.approve_id not in self._waited_before for call in self.waiting)
+
+    def result(self, end: RunEnded | None = None) -> Json:
+        """What `--output-format json` prints of the last run."""
+        end = end or self._last_run.end or (LEFT_WAITING if self.waiting else UNFINISHED)
+        return result_json(end, self.id, denied=self._last_run.denied, waiting=self.waiting)
+
+    def emit(self, event: Event) -> None:
+        self._last_run.apply(event)
+        super().emit(event)
 
     async def run(self, prompt: str | PromptSent | None = None) -> RunEnded:
         self._note_launch()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from turnstile.app.flags import Flags
-from turnstile.core.conversation import Conversation
+from turnstile.base.errors import UsageError
 from turnstile.store.conversations import Store
 
 
@@ -13,16 +13,29 @@ def flags_to_resume(store: Store, conversation: str, given: Flags, *, fork: bool
 
     Any other conversation takes the flags that are given now. `Host.open` adds its restrictions.
     """
-    state = Conversation()
-    for event in store.events(store.resolve(conversation)):
-        state.apply(event)
-    if not state.last_run:
+    conversation = store.resolve(conversation)
+    if not (last_run := store.last_run(conversation)):
         return given
-    own = Flags.from_json(state.last_run.launch)
+    own = Flags.from_json(last_run.launch)
     if given.demo and not own.demo:
         return given  # The host refuses this, and says why.
-    if fork or not state.waiting_calls:
+    if fork or not store.waiting(conversation):
         return replace(given, demo=own.demo)
-    if not Path(own.cwd).is_dir():
-        own = replace(own, cwd=given.cwd)
-    return replace(own, model=None, effort=None).adding(given)  # /model may have changed those since.
+    return replace(
+        own,
+        cwd=own.cwd if Path(own.cwd).is_dir() else given.cwd,
+        config=_still_there(own.config, "--config", own.cwd, replaced=bool(given.config)),
+        mcp_config=_still_there(own.mcp_config, "--mcp-config", own.cwd, replaced=bool(given.mcp_config)),
+        model=None,  # The conversation keeps these two, and /model may have changed them.
+        effort=None,
+        deny=[],  # It keeps these as restrictions, which can be lifted.
+    ).adding(given)
+
+
+def _still_there(files: list[str], flag: str, folder: str, *, replaced: bool) -> list[str]:
+    gone = [file for file in files if not Path(folder, file).exists()]
+    if gone and not replaced:
+        raise UsageError(
+            f"This job was started with {flag} {gone[0]}, which is gone. Put it back, or name another with {flag}."
+        )
+    return [file for file in files if file not in gone]

@@ -85,7 +85,7 @@ class Launch:
             waiting = " A call still waits for you." if conversation.waiting_calls else ""
             with suppress(OSError):  # After a hang-up there is no terminal.
                 tell(f"Cost: {cost}.{waiting} To go on: {resume_command(backend.flags, backend.session.id)}")
-        await backend.host.close()
+        await backend.close()
 
     async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[ChatBackend, list[Event]]":
         # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.
@@ -107,10 +107,10 @@ async def start_backend(
     check_resuming(args)
     backend = ChatBackend(flags_to_start(args), approve=approve, elicit=elicit, listen=listen)
     try:
-        conversation = args.resume or (backend.store.latest() if args.latest else None)
+        conversation = args.resume or (backend.store.latest(backend.flags.cwd) if args.latest else None)
         history = backend.begin(conversation, fork=args.fork_session, lift=args.lift)
     except BaseException:
-        await backend.host.close()
+        await backend.close()
         raise
     backend.host.start()
     return backend, history

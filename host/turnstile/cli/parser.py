@@ -69,7 +69,7 @@ def shared_options() -> Parser:
     add("-p", "--print", action="store_true", help="do one job with no interface and print the answer")
     add("--output-format", choices=["text", "json", "stream-json"], default="text", help="for -p, approve and deny")
     add("--demo", action="store_true", help="use a scripted stand-in for Claude and scratch data")
-    add("-c", "--continue", action="store_true", dest="latest", help="go on with the last conversation")
+    add("-c", "--continue", action="store_true", dest="latest", help="go on with this folder's last conversation")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with that conversation, or pick one")
     add("--fork-session", action="store_true", help="with -c or -r: work on a copy")
     add = parser.add_argument_group("settings").add_argument
@@ -115,11 +115,17 @@ def command_parser(options: Parser) -> tuple[Parser, list[str]]:
     add = command(top, "call", "tools:call", "make one call, with no model", example)
     add("tool", metavar="SERVER.TOOL")
     add("arguments", metavar="JSON", nargs="?", default="{}", help="the arguments, or - to read them from stdin")
+    add = command(top, "pending", "pending:show", "list the calls that wait, in all conversations", "pending --json")
+    add("--json", action="store_true", help="print them as JSON")
     for answer in ("approve", "deny"):
-        add = command(top, answer, f"job:{answer}", f"{answer} a job's waiting calls; the job goes on", f"{answer} ID")
-        add("id", metavar="ID")
+        add = command(
+            top, answer, f"answer:{answer}", f"{answer} a job's waiting calls; the job goes on", f"{answer} ID"
+        )
+        add("id", metavar="ID", help="as the job or `turnstile pending` printed it")
         add("--call", metavar="CALL", help="only the call with this id")
         add("--reason", default="", metavar="TEXT", help="for the record; Claude is told why a call was denied")
+        if answer == "approve":
+            add("--arguments", metavar="JSON", help="run a single call with these arguments instead")
 
     mcp = command(top, "mcp", None, "add, list and remove servers")
     add = command(mcp, "add", "servers:add", "add a server", "mcp add git -- uvx mcp-server-git")

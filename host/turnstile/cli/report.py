@@ -2,13 +2,18 @@
 
 import json
 import sys
-from collections.abc import Sequence
 
 from turnstile.app.flags import Flags
+from turnstile.app.job import Job
+from turnstile.app.result import result_json
+from turnstile.app.waiting import open_calls
 from turnstile.base.errors import TurnstileError, UsageError
-from turnstile.base.wire import Json, dumps, shorten
+from turnstile.base.wire import dumps, shorten
 from turnstile.cli.flags import resume_command
+from turnstile.cli.waiting_text import describe_calls, how_to_answer
+from turnstile.core.conversation import Conversation
 from turnstile.core.events import (
+    CallDecided,
     CallFinished,
     CallProposed,
     ContextCompacted,
@@ -18,7 +23,6 @@ from turnstile.core.events import (
     RunEnded,
     Status,
 )
-from turnstile.core.spend import TOKEN_KINDS
 from turnstile.render.safe import exact, one_line, visible
 
 EXIT_STATUS: dict[Status, int] = {
@@ -29,8 +33,7 @@ EXIT_STATUS: dict[Status, int] = {
     "waiting": 4,
     "interrupted": 130,
 }
-SUBTYPES = {"answered": "success", "failed": "error_during_execution", "waiting": "error_approval_required"}
-LIMIT_SUBTYPES = {"usd": "error_max_budget_usd", "tokens": "error_max_total_tokens", "seconds": "error_timeout"}
+ARGUMENTS_SHOWN = 2000
 
 
 def tell(text: str) -> None:
@@ -42,10 +45,15 @@ def print_json(value: object, indent: int | None = None) -> None:
     print(json.dumps(value, indent=indent), flush=True)
 
 
+def print_text(text: str) -> None:
+    """A terminal must not be steered by it. A pipe or a file gets it as it is."""
+    print(visible(text) if sys.stdout.isatty() else text, flush=True)
+
+
 def report_failure(error: TurnstileError, output_format: str) -> int:
     tell(f"turnstile: {error}")
     if output_format != "text":
-        result = _result(RunEnded("failed", str(error)), None, [], [])
+        result = result_json(RunEnded("failed", str(error)))
         print_json(result | ({"subtype": "error_usage"} if isinstance(error, UsageError) else {}))
     return error.exit_status
 
@@ -53,12 +61,19 @@ def report_failure(error: TurnstileError, output_format: str) -> int:
 class Report:
     """Prints a job's progress while it runs, and its result at the end."""
 
-    def __init__(self, flags: Flags, output_format: str) -> None:
+    def __init__(self, flags: Flags, output_format: str, *, verbose: bool = False) -> None:
         self._flags = flags
         self._format = output_format
-        self._progress = sys.stderr.isatty()
+        self._progress = verbose or sys.stderr.isatty()
         self._open_calls: dict[str, CallProposed] = {}
-        self._denied: list[CallProposed] = []
+        self._allowed: dict[str, CallDecided] = {}
+        """The open calls that a person has allowed. What becomes of them is always told."""
+
+    def account_for(self, conversation: Conversation) -> None:
+        """Takes in the answers of earlier runs, whose calls may run in this one."""
+        for call in open_calls(conversation):
+            if call.decision:
+                self._note(call.decision)
 
     def listen(self, event: Event) -> None:
         if self._format == "stream-json":
@@ -72,63 +87,46 @@ class Report:
                 tell(f"Compacted the conversation at {event.tokens_before:,} tokens.")
             case CallProposed():
                 self._open_calls[event.call_id] = event
+            case CallDecided():
+                self._note(event)
             case CallFinished() if call := self._open_calls.pop(event.call_id, None):
-                if event.outcome == "denied":
-                    self._denied.append(call)
-                if self._progress or event.outcome in ("denied", "unknown"):
-                    outcome = {"unknown": "outcome unknown"}.get(event.outcome, event.outcome.replace("_", " "))
-                    glimpse = shorten(dumps(call.arguments), 60)
-                    tell(f"{'  ' if call.parent else ''}{one_line(f'{call.server}.{call.tool} {glimpse}')}: {outcome}")
+                self._tell_outcome(call, event)
 
-    def finish(self, end: RunEnded, conversation: str | None, waiting: Sequence[CallProposed] = ()) -> int:
+    def finish(self, end: RunEnded, job: Job) -> int:
         if self._format != "text":
-            print_json(_result(end, conversation, self._denied, waiting))
+            print_json(job.result(end))
         elif end.status == "answered":
-            print(visible(end.text), flush=True)
+            print_text(end.text)
         if end.status == "waiting":
-            tell(_how_to_answer(conversation or "", waiting))
+            self._tell_what_waits(job)
         elif end.status != "answered":
             tell(f"turnstile: {end.text}")
-        if conversation and end.status != "waiting" and (self._progress or end.status == "limit"):
+        if end.status != "waiting" and (self._progress or end.status == "limit"):
             from turnstile.render.figures import dollars
 
-            tell(f"Cost: {dollars(end.cost)}. To go on: {resume_command(self._flags, conversation)}")
+            tell(f"Cost: {dollars(end.cost)}. To go on: {resume_command(self._flags, job.id)}")
         return EXIT_STATUS[end.status]
 
+    def _note(self, decision: CallDecided) -> None:
+        if decision.by == "person" and decision.allowed:
+            self._allowed[decision.call_id] = decision
 
-def _result(
-    end: RunEnded, conversation: str | None, denied: Sequence[CallProposed], waiting: Sequence[CallProposed]
-) -> Json:
-    limit = end.limit and LIMIT_SUBTYPES.get(end.limit, f"error_max_{end.limit}")
-    return {
-        "type": "result",
-        "subtype": limit or SUBTYPES.get(end.status, f"error_{end.status}"),
-        "is_error": end.status != "answered",
-        "result": end.text,
-        "session_id": conversation,
-        "num_turns": end.turns,
-        "duration_ms": round(end.seconds * 1000),
-        "stop_reason": end.stop_reason,
-        "total_cost_usd": end.cost,
-        "usage": dict.fromkeys(TOKEN_KINDS, 0) | end.usage,
-        "permission_denials": list(map(_call, denied)),
-        "pending_calls": list(map(_call, waiting)),
-    }
+    def _tell_outcome(self, call: CallProposed, finish: CallFinished) -> None:
+        outcome = {"unknown": "outcome unknown"}.get(finish.outcome, finish.outcome.replace("_", " "))
+        if decision := self._allowed.pop(call.call_id, None):
+            verb = "Did not run" if finish.outcome in ("denied", "not_started") else "Ran"
+            tell(f"{verb} {_in_full(call, decision)}: {outcome}")
+        elif self._progress or finish.outcome in ("denied", "unknown"):
+            glimpse = shorten(dumps(call.arguments), 60)
+            tell(f"{'  ' if call.parent else ''}{one_line(f'{call.server}.{call.tool} {glimpse}')}: {outcome}")
 
-
-def _call(call: CallProposed) -> Json:
-    return {"tool_name": f"{call.server}.{call.tool}", "tool_use_id": call.call_id, "tool_input": call.arguments}
+    def _tell_what_waits(self, job: Job) -> None:
+        for call in open_calls(job.conversation):
+            if call.proposal and call.decision and call.id in self._allowed and not call.start:
+                tell(f"Allowed {_in_full(call.proposal, call.decision)}. It runs after the calls ahead of it.")
+        tell(f"{describe_calls(job.waiting)}\n\n{how_to_answer(job.waiting)}")
 
 
-def _how_to_answer(conversation: str, waiting: Sequence[CallProposed]) -> str:
-    lines = ["Waiting for approval:"]
-    for call in waiting:
-        name = exact(f"{call.server}.{call.tool}  (call {call.call_id})").replace("\n", "␊")
-        lines += [
-            "",
-            f"  {name}",
-            *(f"    {exact(f'{dumps(key)}: {dumps(value)}')}" for key, value in call.arguments.items()),
-        ]
-    one = " [--call CALL]" if len(waiting) > 1 else ""
-    commands = [f"approve {conversation}{one}", f"deny {conversation}{one} [--reason TEXT]"]
-    return "\n".join([*lines, "", "Answer with one of:", *(f"  turnstile {command}" for command in commands)])
+def _in_full(call: CallProposed, decision: CallDecided) -> str:
+    arguments = call.arguments if decision.edited is None else decision.edited
+    return exact(f"{call.server}.{call.tool} {shorten(dumps(arguments), ARGUMENTS_SHOWN)}").replace("\n", "␊")

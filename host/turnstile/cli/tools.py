@@ -8,13 +8,13 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json, parse_object, shorten, text_of, tokens
 from turnstile.claude.features import Features
 from turnstile.cli.flags import flags_to_start
-from turnstile.cli.report import print_json, tell
+from turnstile.cli.report import print_json, print_text, tell
 from turnstile.cli.unattended import open_host
 from turnstile.core.conversation import Conversation
 from turnstile.core.tools.catalog import ToolSnapshot
 from turnstile.core.tools.prefix import PrefixBuilder
 from turnstile.core.tools.tool import Tool
-from turnstile.render.safe import one_line, visible
+from turnstile.render.safe import one_line
 
 
 async def show(args: Namespace) -> int:
@@ -62,9 +62,10 @@ async def call(args: Namespace) -> int:
         result = await job.call(_find(args.tool, job.ports.catalog.snapshot()), arguments)
         done = result.outcome == "done"
         if args.output_format != "text":
-            print_json({"outcome": result.outcome, "is_error": not done, "content": result.content})
+            structured = {} if result.structured is None else {"structured_content": result.structured}
+            print_json({"outcome": result.outcome, "is_error": not done, "content": result.content} | structured)
         elif done:
-            print(visible(text_of(result.content)))
+            print_text(text_of(result.content))
             if media := sum(block["type"] != "text" for block in result.content):
                 tell(f"Left out {media} image or document blocks; --output-format json has them.")
         else:

@@ -25,7 +25,7 @@ async def open_host(flags: Flags) -> AsyncIterator[Host]:
     found = project.find(Path(flags.cwd))
     if found and not found.consented and str(found.path) not in flags.mcp_config:
         tell(f"Skipped {found.path}: consent to it in the chat, or name it with --mcp-config.")
-    host = Host(settings, elicit=decline)
+    host = Host(settings, elicit=decline, warn=tell)
     try:
         yield host
     finally:

@@ -66,11 +66,25 @@ class Interface:
 
 
 @dataclass(frozen=True)
+class Hooks:
+    on_waiting: tuple[str, ...]
+    timeout: float
+
+
+@dataclass(frozen=True)
+class BatchLimits:
+    jobs: int
+    usd: float
+
+
+@dataclass(frozen=True)
 class Settings(Options):
     permissions: Permissions
     rules: tuple[Rule, ...]
     privacy: Privacy
     interface: Interface
+    hooks: Hooks
+    batch: BatchLimits
     prices: dict[str, Price]
     servers: dict[str, ServerSettings]
     broken_servers: dict[str, str]

@@ -4,6 +4,7 @@ import base64
 import builtins
 import json
 import os
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +14,7 @@ from sqlite3 import Connection
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
 from turnstile.core.calls import Call, CallEvent
-from turnstile.core.events import CallFinished, CallProposed, Event, Forked
+from turnstile.core.events import CallFinished, CallProposed, Event, Forked, RunStarted
 from turnstile.store import search as index
 from turnstile.store.database import Database
 from turnstile.store.grants import StoredGrants
@@ -57,14 +58,7 @@ class Store:
     def events(self, id: str) -> list[Event]:
         with self._database.read() as connection:
             rows = connection.execute("SELECT json FROM events WHERE conversation = ? ORDER BY number", (id,))
-            try:
-                # As one document, the events share their keys, and are parsed in half the time.
-                return list(map(Event.from_json, json.loads(f"[{','.join(text for (text,) in rows)}]")))
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
-                raise TurnstileError(
-                    f"Conversation {id} in {self._database.path} is damaged, or a newer Turnstile wrote it. "
-                    "It was left as it is. Upgrade, or start another conversation."
-                ) from error
+            return _parsed(self._database, id, (text for (text,) in rows))
 
     def result(self, id: str, call_id: str) -> str | None:
         """A finished call's whole text."""
@@ -83,12 +77,24 @@ class Store:
             raise UsageError(f"Several conversations start with '{start}', such as {', '.join(ids)}. Type more of it.")
         return ids[0]
 
-    def latest(self) -> str:
+    def latest(self, folder: str) -> str:
+        """Among the conversations whose last run was in that folder."""
+        query = "SELECT id FROM conversations WHERE prompts AND folder = ? ORDER BY updated DESC"
         with self._database.read() as connection:
-            row = connection.execute("SELECT id FROM conversations WHERE prompts ORDER BY updated DESC").fetchone()
+            row = connection.execute(query, (well_formed(folder),)).fetchone()
         if not row:
-            raise UsageError("There is no conversation to continue yet. Start one without --continue.")
+            raise UsageError(
+                "There is no conversation to continue in this folder. Start one without --continue, "
+                "or name one from `turnstile sessions list` with --resume ID."
+            )
         return str(row[0])
+
+    def last_run(self, id: str) -> RunStarted | None:
+        query = "SELECT json FROM events WHERE conversation = ? AND json LIKE ? ORDER BY number DESC"
+        with self._database.read() as connection:
+            row = connection.execute(query, (id, f'{{"type":"{RunStarted.kind}"%')).fetchone()
+        event = _parsed(self._database, id, [row[0]])[0] if row else None
+        return event if isinstance(event, RunStarted) else None
 
     def prompt_history(self, limit: int) -> list[str]:
         """Newest first, and each only once."""
@@ -114,11 +120,13 @@ class Store:
             for id, title, updated, prompts, cost in islice(wanted, limit)
         ]
 
-    def waiting(self) -> dict[str, builtins.list[Call]]:
+    def waiting(self, only: str | None = None) -> dict[str, builtins.list[Call]]:
         """The calls that wait for an answer, by conversation, oldest first."""
         with self._database.read() as connection:
             rows = connection.execute(
-                "SELECT conversation, json FROM waiting CROSS JOIN events USING (conversation, call) ORDER BY number"
+                "SELECT conversation, json FROM waiting CROSS JOIN events USING (conversation, call) "
+                "WHERE conversation = coalesce(?, conversation) ORDER BY number",
+                (only,),
             ).fetchall()
         found: dict[str, dict[str, Call]] = {}
         for id, text in rows:
@@ -164,6 +172,17 @@ class Store:
 
     def close(self) -> None:
         self._database.close()
+
+
+def _parsed(database: Database, id: str, texts: Iterable[str]) -> list[Event]:
+    try:
+        # As one document, the events share their keys, and are parsed in half the time.
+        return list(map(Event.from_json, json.loads(f"[{','.join(texts)}]")))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise TurnstileError(
+            f"Conversation {id} in {database.path} is damaged, or a newer Turnstile wrote it. "
+            "It was left as it is. Upgrade, or start another conversation."
+        ) from error
 
 
 def _new_id() -> str:

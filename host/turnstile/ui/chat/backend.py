@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from turnstile.app.inbox import Inbox
     from turnstile.config.project import ProjectServers
     from turnstile.config.settings import Settings
     from turnstile.core.events import Emit, Event
@@ -18,6 +19,7 @@ class Backend(Protocol):
 
     servers: "ServerPool"
     store: "Store"
+    inbox: "Inbox"
     project: "ProjectServers | None"
     """A `.mcp.json` in the working directory."""
 
