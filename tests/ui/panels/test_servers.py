@@ -137,7 +137,7 @@ async def test_the_inspector_runs_a_read_with_no_key(open_chat, api, home, monke
         assert (home.calls(), api.bodies) == ([("lookup", {"key": 7})], [])
 
 
-@pytest.mark.parametrize(("amount", "sign", "sent"), [("5", "✓ done", 1), ("500", "✗ refused", 0)])
+@pytest.mark.parametrize(("amount", "sign", "sent"), [("5", "✓ done", 1), ("500", "✗ denied", 0)])
 async def test_a_write_needs_its_own_key_and_deny_rules_hold(open_chat, bank, amount, sign, sent):
     async with open_chat("--deny", "bank.pay when args.amount > 100") as user:
         await find_tool(user, "pay")
