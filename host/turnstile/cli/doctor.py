@@ -142,6 +142,8 @@ def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInf
         subject = f"server {info.name}"
         if info.state == "ready":
             findings.add("ok", subject, f"tools: {info.tool_count}, protocol {info.protocol}")
+            if info.warning:
+                findings.add("note", subject, info.warning)
         elif info.state == "off":
             findings.add("note", subject, "switched off")
         else:

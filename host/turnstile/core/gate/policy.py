@@ -129,7 +129,7 @@ class Policy:
         for grant in self.grants.list(conversation):
             if not grant.matches(tool, arguments):
                 continue
-            if grant.definition != tool.definition:
+            if not tool.is_defined_as(grant.definition):
                 lapsed = grant.definition
             elif grant.guarded and objection:
                 why = f"guard: {objection}"
