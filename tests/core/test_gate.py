@@ -148,13 +148,13 @@ async def test_a_call_that_stood_in_line_asks_if_what_allowed_it_no_longer_holds
 
 async def test_a_rule_that_matches_no_tool_is_reported(api, start, person):
     api.will("Done")
-    await ask(await start("--deny", "bank.payy", "--deny", "bank.pay"))
-    assert person.notices == "The rule 'deny bank.payy' (--deny) matches no tool."
+    await ask(await start("--deny", "bank.close", "--deny", "bank.pay"))
+    assert person.notices == "The rule 'deny bank.close' (--deny) matches no tool."
 
 
 async def test_nothing_denied_is_forwarded_and_what_is_forwarded_was_last_shown(api, start, person, home):
     chance, host = random.Random(5), await start()
-    policy, allowed_as = host.session.ports.policy, {}
+    allowed_as = {}
 
     async def at_random(request):
         await asyncio.sleep(0)
@@ -169,6 +169,7 @@ async def test_nothing_denied_is_forwarded_and_what_is_forwarded_was_last_shown(
     for turn in range(150):
         if turn % 10 == 0:
             host.open()
+        policy = host.session.ports.policy
         policy.mode = chance.choice(["ask-all", "default", "default", "read-only", "allow-all"])
         rules = [
             (

@@ -90,6 +90,10 @@ class Noticed(Event):
 class PromptSent(Event):
     text: str
     attachments: list[Json] = field(default_factory=list)
+    pasted: list[str] = field(default_factory=list)
+    """The parts of the text that the person did not type."""
+    cells: list[Json] = field(default_factory=list)
+    """What a batch put into the text from its row: for each cell its `column`, `start` and `end`."""
 
 
 @dataclass(frozen=True)
@@ -213,6 +217,8 @@ class CallWaiting(Event):
 
     call_id: str
     why: str
+    sources: list[Json] = field(default_factory=list)
+    """Where its values came from, each as the fields of a Source."""
 
 
 @dataclass(frozen=True)
@@ -236,6 +242,8 @@ class CallDecided(Event):
     edited: Json | None = None
     """The final arguments, if they are not the proposed ones."""
     waited: float = 0.0
+    sources: list[Json] = field(default_factory=list)
+    """Those of the final arguments. A trusted read that ran unasked has none."""
 
 
 @dataclass(frozen=True)

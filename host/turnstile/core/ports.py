@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json
 from turnstile.core.events import Emit, Event, ReplyReceived
+from turnstile.core.gate.evidence import Evidence
 from turnstile.core.gate.policy import Grant
 from turnstile.core.tools.tool import Result, ServerInfo, Tool
 
@@ -88,6 +89,9 @@ class ApprovalRequest:
     save_draft: Callable[[Json], None] = lambda _: None
     refusal: Callable[[Json], str] = lambda _: ""
     """Why the policy would refuse the call with other arguments; empty if it would not."""
+    evidence: Evidence = field(default_factory=Evidence)
+    examine: Callable[[Json], Evidence] = lambda _: Evidence()
+    """The evidence on the call with edited arguments."""
 
     @property
     def delegated(self) -> bool:

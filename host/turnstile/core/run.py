@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from turnstile.base.clock import WorkClock
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import Emit
+from turnstile.core.gate.mistakes import Mistake, find_mistakes
 from turnstile.core.gate.policy import Policy
+from turnstile.core.gate.provenance.folding import Provenance
 from turnstile.core.limits import Budget
 from turnstile.core.options import Options
 from turnstile.core.ports import Approve, Journal, Model, Servers
@@ -26,6 +28,10 @@ class Ports:
     patience: float | None = None
     """Seconds to wait for starting servers before the first request; None for their own deadlines."""
 
+    def mistakes(self) -> list[Mistake]:
+        """In the rules, by what the servers offer now."""
+        return find_mistakes(self.policy.rules, self.servers.infos(), list(self.catalog.snapshot().tools.values()))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
@@ -35,6 +41,7 @@ class Run:
     options: Options
     journal: Journal
     conversation: Conversation
+    provenance: Provenance
     budget: Budget
     emit: Emit
     """Saves an event, folds it into the conversation and tells the listener."""

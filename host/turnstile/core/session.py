@@ -26,6 +26,7 @@ from turnstile.core.events import (
 )
 from turnstile.core.gate.closing import close_all_but_resumable, close_all_but_waiting, close_open_calls
 from turnstile.core.gate.gate import Gate
+from turnstile.core.gate.provenance.folding import Provenance
 from turnstile.core.gate.turn import Turn
 from turnstile.core.limits import Budget
 from turnstile.core.loop import Agent
@@ -48,8 +49,9 @@ class Session:
     ) -> None:
         self.ports, self.options, self.journal = ports, options, journal
         self.conversation = Conversation()
+        self._provenance = Provenance(journal.result)
         for event in history:
-            self.conversation.apply(event)
+            self._fold(event)
         self.queue: list[PromptSent] = []
         """Prompts put here during a run are delivered at its next turn. A run that stops early leaves them."""
         self.budget = Budget(options.limits, ports.clock)
@@ -72,7 +74,7 @@ class Session:
         """Saves first, so that nothing is shown or sent that a crash could lose."""
         if event.saved:
             self.journal.append(event, durable=isinstance(event, CallStarted) and not event.read_only)
-            self.conversation.apply(event)
+            self._fold(event)
         if isinstance(event, ReplyReceived):
             self.budget.spend.add(event)
         self.ports.listen(event)
@@ -106,13 +108,17 @@ class Session:
     def warnings(self) -> list[str]:
         """What is amiss with the servers, their tools and the rules."""
         snapshot, infos = self.ports.catalog.snapshot(), self.ports.servers.infos()
-        idle_rules = [] if snapshot.starting else self.ports.policy.idle_rules(list(snapshot.tools.values()))
+        mistakes = [] if snapshot.starting else self.ports.mistakes()
         return [
             *(f"Going on without {server}, which joins when it is ready." for server in sorted(snapshot.starting)),
             *(f"Going on without {info.name}: {info.error}" for info in infos if info.error and info.state != "ready"),
             *(f"{server}.{tool} is withheld: {why}" for (server, tool), why in snapshot.withheld.items()),
-            *(f"The rule '{rule}' ({rule.source}) matches no tool." for rule in idle_rules),
+            *(str(mistake) for mistake in mistakes if not mistake.unsafe),
         ]
+
+    def _fold(self, event: Event) -> None:
+        self.conversation.apply(event)
+        self._provenance.apply(event)
 
     async def _supervise(self, work: Callable[[], Coroutine[None, None, RunEnded]]) -> RunEnded:
         if self.busy:
@@ -136,6 +142,7 @@ class Session:
 
     async def _outcome(self, work: asyncio.Task[RunEnded]) -> RunEnded:
         timer = asyncio.create_task(self._stop_in_time(work))
+        reader = asyncio.create_task(self._provenance.keep_up())
         try:
             return await work
         except asyncio.CancelledError:
@@ -146,6 +153,7 @@ class Session:
             return RunEnded("failed", _explain(error))
         finally:
             timer.cancel()
+            reader.cancel()
 
     async def _stop_in_time(self, work: asyncio.Task[RunEnded]) -> None:
         if self.options.limits.seconds is None:
@@ -209,6 +217,9 @@ class Session:
             if text not in self._told:
                 self._told.add(text)
                 self.emit(Noticed(text))
+        for mistake in ports.mistakes():
+            if mistake.unsafe:  # At every prompt, until it is mended.
+                self.emit(Noticed(f"{mistake} Until you mend it, it does not hold, and those calls ask.", "error"))
 
     def _gate(self, budget: Budget) -> Gate:
         run = Run(
@@ -216,6 +227,7 @@ class Session:
             options=self.options,
             journal=self.journal,
             conversation=self.conversation,
+            provenance=self._provenance,
             budget=budget,
             emit=self.emit,
         )

@@ -33,4 +33,6 @@ class StoredGrants:
 
 
 def _row(grant: Grant) -> dict[str, str | None]:
-    return {"conversation": grant.conversation, "json": dumps(vars(grant), sort_keys=True)}
+    # A grant is found by its text, which in format 1 had no such key.
+    fields = {name: value for name, value in vars(grant).items() if name != "guarded" or value}
+    return {"conversation": grant.conversation, "json": dumps(fields, sort_keys=True)}

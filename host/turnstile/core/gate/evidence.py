@@ -38,10 +38,6 @@ class Source:
             note = f"{self.record} · {note}"
         return f"! {note}" if self.warning else note
 
-    def to_json(self) -> Json:
-        """`Source(**fields)` reads it back."""
-        return dict(vars(self))
-
 
 @dataclass(frozen=True, kw_only=True)
 class EarlierText:
@@ -66,3 +62,7 @@ class Evidence:
     @property
     def warns(self) -> bool:
         return any(source.warning for source in self.sources)
+
+    def sources_as_json(self) -> list[Json]:
+        """`Source(**fields)` reads one back."""
+        return [dict(vars(source)) for source in self.sources]

@@ -7,27 +7,26 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from turnstile.base import background
 from turnstile.base.account import account_name
 from turnstile.base.wire import Json, dumps, shorten, text_block
 from turnstile.core.calls import Call
 from turnstile.core.events import (
     CallDecided,
-    CallEdited,
     CallFinished,
     CallProgressed,
     CallProposed,
     CallStarted,
     CallWaiting,
     Event,
-    Noticed,
 )
-from turnstile.core.gate import refusals
+from turnstile.core.gate import guard, refusals
+from turnstile.core.gate.asking import ask
 from turnstile.core.gate.closing import close_children
+from turnstile.core.gate.judge import Judge
 from turnstile.core.gate.policy import Verdict
+from turnstile.core.gate.proposal import Proposal
 from turnstile.core.gate.turn import Line, Passing, Turn
 from turnstile.core.gate.waiting import what_changed
-from turnstile.core.ports import ApprovalRequest
 from turnstile.core.run import Run
 from turnstile.core.tools.tool import HOST, Result, Tool
 
@@ -57,24 +56,13 @@ class BuiltIn:
     """It stands in line like a write, since it may make some."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Proposal:
-    """A call whose tool and arguments are known."""
-
-    call: Call
-    turn: Turn
-    tool: Tool
-    arguments: Json
-    changed: str = ""
-    obstacle: str = ""
-
-
 class Gate:
     """Checks, judges, asks about, records and sends every call, whoever proposes it."""
 
     def __init__(self, run: Run, built_ins: Iterable[BuiltIn]) -> None:
         self.run = run
         self._ports = run.ports
+        self._judge = Judge(run)
         self._built_ins = {(HOST, built_in.tool.name): built_in for built_in in built_ins}
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MOST_CALLS_TO_A_SERVER))
 
@@ -85,7 +73,7 @@ class Gate:
             for call in calls:
                 if proposal := self._propose(call, turn):
                     # Judged now, so that an "always" for one call does not answer the others of its turn.
-                    verdict = self._judge(proposal)
+                    verdict = self._judge.verdict(proposal)
                     alone = self._runs_alone(proposal.tool)
                     passing = group.create_task(self._pass(proposal, verdict, line.ahead(alone=alone)))
                     line.join(passing, alone=alone)
@@ -122,17 +110,8 @@ class Gate:
         if invalid := refusals.invalid_input(tool, arguments):
             self._finish(call, turn, invalid)
             return None
-        return Proposal(call=call, turn=turn, tool=tool, arguments=arguments, changed=changed)
-
-    def _judge(self, proposal: Proposal) -> Verdict:
-        if proposal.obstacle:
-            return Verdict("ask", "mode", "its server is not running")
-        verdict = self._ports.policy.judge(proposal.tool, proposal.arguments, self.run.journal.id)
-        if verdict.action != "deny" and proposal.changed:
-            return replace(verdict, action="ask", why=f"since it was shown, {proposal.changed}")
-        if verdict.action == "allow" and proposal.call.waiting:
-            return Verdict("ask", verdict.by, "was waiting for an answer")
-        return verdict
+        evidence = None if tool.harmless else guard.examine(self.run.provenance, tool, arguments, arguments)
+        return Proposal(call=call, turn=turn, tool=tool, arguments=arguments, evidence=evidence, changed=changed)
 
     async def _pass(self, proposal: Proposal, verdict: Verdict, ahead: list[Passing]) -> bool:
         """Whether the call and those ahead of it have finished."""
@@ -148,7 +127,7 @@ class Gate:
         if call.finish:
             return True
         if ahead and decision.by != "person":  # Its grant may have been revoked meanwhile, or the mode changed.
-            verdict = self._judge(proposal)
+            verdict = self._judge.verdict(proposal)
             if verdict.action == "ask":
                 return await self._pass(proposal, verdict, [])
         if decision.edited is None:
@@ -159,55 +138,10 @@ class Gate:
     async def _decide(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
         """None if the call goes on waiting."""
         if verdict.action == "ask":
-            return await self._ask(proposal, verdict)
-        decision = CallDecided(proposal.call.id, verdict.action == "allow", verdict.by, verdict.why)
+            return await ask(self.run, proposal, verdict, partial(self._emit, proposal.call))
+        sources = proposal.evidence.sources_as_json() if proposal.evidence else []
+        decision = CallDecided(proposal.call.id, verdict.action == "allow", verdict.by, verdict.why, sources=sources)
         self._emit(proposal.call, decision)
-        return decision
-
-    async def _ask(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
-        call = proposal.call
-
-        def why_refused(arguments: Json) -> str:
-            refusal = self._ports.policy.refusal(proposal.tool, arguments)
-            return refusal.why if refusal else ""
-
-        self._emit(call, CallWaiting(call.id, verdict.why))
-        request = ApprovalRequest(
-            conversation=self.run.journal.id,
-            call_id=call.id,
-            tool=proposal.tool,
-            arguments=proposal.arguments,
-            why=verdict.why,
-            grantable=verdict.grantable,
-            lapsed=verdict.lapsed,
-            proposer=proposal.turn.proposer,
-            changed=proposal.changed,
-            obstacle=proposal.obstacle,
-            draft=call.draft,
-            save_draft=lambda arguments: self._emit(call, CallEdited(call.id, arguments)),
-            refusal=why_refused,
-        )
-        asked = time.monotonic()
-        with self._ports.clock.paused():
-            answer = await self._ports.approve(request)
-        if not answer:
-            return None
-        if answer.allowed and proposal.obstacle:
-            self._emit(call, Noticed(f"{proposal.tool.id} was not sent, and goes on waiting. {proposal.obstacle}"))
-            return None
-        is_edited = answer.edited is not None and dumps(answer.edited) != dumps(proposal.arguments)
-        decision = CallDecided(
-            call_id=call.id,
-            allowed=answer.allowed,
-            by="person",
-            who=account_name(),
-            reason=answer.reason,
-            edited=answer.edited if is_edited else None,
-            waited=time.monotonic() - asked,
-        )
-        self._emit(call, decision)
-        for grant in answer.grants:
-            await background.in_thread(partial(self._ports.policy.grants.add, grant))
         return decision
 
     async def _send(self, proposal: Proposal, note: str = "") -> Result | None:

@@ -67,13 +67,11 @@ class Grant:
         exact = "" if self.arguments is None else f" with exactly {dumps(self.arguments)}"
         return f"allow {self.server}.{self.tool}{exact}{_terms(self.when, self.guarded)}"
 
-    def matches(self, tool: Tool, arguments: Json) -> bool:
-        if (self.server, self.tool) != (tool.server, tool.name):
-            return False
+    def matches(self, arguments: Json) -> bool:
         # Compared as text, because Python takes True for 1.
         if self.arguments is not None and dumps(self.arguments, sort_keys=True) != dumps(arguments, sort_keys=True):
             return False
-        return not self.when or conditions.holds(self.when, arguments, tool.schema) is True
+        return not self.when or conditions.holds(self.when, arguments, self.definition.get("schema")) is True
 
 
 class Grants(Protocol):
@@ -127,7 +125,7 @@ class Policy:
             return Verdict("allow", "mode", "trusted read")
         lapsed = None
         for grant in self.grants.list(conversation):
-            if not grant.matches(tool, arguments):
+            if (grant.server, grant.tool) != (tool.server, tool.name) or not grant.matches(arguments):
                 continue
             if not tool.is_defined_as(grant.definition):
                 lapsed = grant.definition

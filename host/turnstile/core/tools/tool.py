@@ -48,9 +48,18 @@ class Tool:
         return self.trusted and self.claims_read_only
 
     @property
+    def open_world(self) -> bool:
+        """Like `destructive`, it holds unless the server says otherwise."""
+        return self.hints.get("openWorldHint") is not False
+
+    @property
+    def destructive(self) -> bool:
+        return not self.claims_read_only and self.hints.get("destructiveHint") is not False
+
+    @property
     def harmless(self) -> bool:
         """A read that reaches the open world can carry data out, so it is not harmless."""
-        return self.read_only and self.hints.get("openWorldHint") is False
+        return self.read_only and not self.open_world
 
     @property
     def definition(self) -> Json:

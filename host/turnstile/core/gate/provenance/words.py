@@ -1,0 +1,49 @@
+"""Text as whole words, so that ann@x.org is not found in joann@x.org."""
+
+import re
+import unicodedata
+
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""Scripts that put no space between words. Each of their characters counts as one."""
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+DASH = re.compile("[\u2010-\u2012\u2212]")
+BREAK = "\0"
+"""A word that stands between separate strings."""
+WORD = re.compile(rf"\w+(?:[-.@+]\w+)*|{BREAK}")
+
+LETTER = rf"[^\W{UNSPACED}]"
+GOES_ON_BEFORE = re.compile(rf"(?:{LETTER}|{LETTER}[-@+.]|[/\\])\Z")
+GOES_ON_AFTER = re.compile(rf"{LETTER}|[-@+./\\:?#=&]{LETTER}|(?<=\d),\d{{3}}\b")
+
+
+def plain(text: str) -> str:
+    """Without the differences that a reader overlooks."""
+    if not text.isascii():
+        text = DASH.sub("-", INVISIBLE.sub("", unicodedata.normalize("NFKC", text)))
+    return text.casefold()
+
+
+def words(text: str) -> list[str]:
+    text = plain(text)
+    return WORD.findall(text if text.isascii() else UNSPACED_CHARACTER.sub(r" \g<0> ", text))
+
+
+def stands_alone(value: str, text: str) -> bool:
+    """Whether `text` holds `value` as it is, and not as a part of a longer name, path, address or number."""
+    start = text.find(value)
+    while start >= 0:
+        before, end = text[max(0, start - 2) : start], start + len(value)
+        in_number = value[:3].isdigit() and re.fullmatch(r"\d,", before) and not value[3:4].isdigit()
+        if not (in_number or GOES_ON_BEFORE.search(before) or GOES_ON_AFTER.match(text, end)):
+            return True
+        start = text.find(value, start + 1)
+    return False
+
+
+def reads_as_prose(text: str) -> bool:
+    """Whether it could give an order, as a name or a date could not."""
+    pieces = text.split(maxsplit=6)
+    if len(pieces) > 6 or (len(pieces) > 2 and sum(piece.islower() and piece[0].isalpha() for piece in pieces) > 1):
+        return True
+    return not text.isascii() and len(UNSPACED_CHARACTER.findall(text, 0, 1000)) > 10
