@@ -1,14 +1,18 @@
 """The guard: whether outside text could have chosen what a call acts on. It is a check, never a proof."""
 
+import re
+
 from turnstile.base.wire import Json, dumps, shorten
 from turnstile.core.gate.evidence import Evidence
 from turnstile.core.gate.provenance.folding import Provenance
+from turnstile.core.gate.provenance.place import Place
 from turnstile.core.gate.provenance.tracing import Trace, sources, trace
-from turnstile.core.gate.provenance.values import values_of
+from turnstile.core.gate.provenance.values import name_words, values_of
 from turnstile.core.tools.tool import Tool
 
 MOST_SOURCES = 100
 """For one call, besides those with a warning."""
+FILE_NAME = re.compile(r"\w[\w .-]*")
 
 
 def examine(provenance: Provenance, tool: Tool, arguments: Json, proposed: Json) -> Evidence:
@@ -27,16 +31,17 @@ def _objection(provenance: Provenance, tool: Tool, traces: list[Trace]) -> str:
     if not provenance.complete:
         return "the conversation has more text than could be checked"
     targets = [found for found in traces if found.value.role == "target"]
-    for target in targets:
-        if doubt := _doubt(target, tool):
+    doubts = [(target, _doubt(target, tool)) for target in targets]
+    folders = {target.value.text.rpartition("/")[0] for target, doubt in doubts if not doubt}
+    for target, doubt in doubts:
+        if doubt and not _is_new_file(provenance, tool, target, folders):
             return f"{target.value.argument} {shorten(dumps(target.value.text), 60)} {doubt}"
-    if not (text := provenance.first_text):
+
+    is_aimed = not all(target.value.in_prose for target in targets)
+    if (is_aimed and not tool.destructive) or not (text := _swaying_text(provenance, tool, traces)):
         return ""
-    if tool.destructive:
-        return f"it may not be undone, and Claude has read outside text ({text.label})"
-    if all(target.value.in_prose for target in targets):
-        return f"it names no target to check, and Claude has read outside text ({text.label})"
-    return ""
+    risk = "it may not be undone" if tool.destructive else "it names no target to check"
+    return f"{risk}, and Claude has read outside text ({text.label})"
 
 
 def _doubt(target: Trace, tool: Tool) -> str:
@@ -51,3 +56,24 @@ def _doubt(target: Trace, tool: Tool) -> str:
     if target.field.place.server != tool.server:
         return f"is from another server, {target.field.place.server}"
     return ""
+
+
+def _is_new_file(provenance: Provenance, tool: Tool, target: Trace, vouched_folders: set[str]) -> bool:
+    """A call that replaces nothing and sends nothing out may choose a file's name, though not its folder."""
+    folder, _, name = target.value.text.rpartition("/")
+    if tool.destructive or tool.open_world or tool.claims_read_only or target.value.in_prose:
+        return False
+    if not (folder and FILE_NAME.fullmatch(name)) or target.texts or any(provenance.texts.naming(name)):
+        return False
+    return folder in vouched_folders or provenance.person.said(folder) is not None
+
+
+def _swaying_text(provenance: Provenance, tool: Tool, traces: list[Trace]) -> Place | None:
+    """Any prose could have chosen the action. A phrase in a field is let pass if only the person spoke of it."""
+    if provenance.first_text:
+        return provenance.first_text
+    chosen = [found.value.text for found in traces if found.value.role == "choice"]
+    verbs = [tool.name, *name_words(tool.name)[:1], *chosen]
+    if urging := next((place for verb in verbs for place in provenance.texts.naming(verb)), None):
+        return urging
+    return None if provenance.person.said(*verbs) else provenance.first_phrase

@@ -94,8 +94,9 @@ def _versions(tool: Tool, new: Value, visit: Visit) -> Iterator[tuple[str, str, 
     records, _ = leading_json(result)
     for record in records[:1]:
         if isinstance(record, dict) and isinstance(text := record.get(new.key), str):
-            # A comment's body is not its issue's, so the key alone does not settle it.
-            yield text, note, is_content or name_words(tool.name)[1:] == name_words(visit.tool)[1:]
+            # The key alone does not settle it: update_issue replaces what get_issue gave, and add_comment does not.
+            kind = name_words(tool.name)[1:]
+            yield text, note, is_content or (bool(kind) and kind == name_words(visit.tool)[1:])
     is_read = not READING_WORDS.isdisjoint(name_words(visit.tool))
     if not records or leading_json(new.text)[0] or (is_content and is_read):
         yield RESOURCE_LABEL.sub("", result), note, is_content and is_read

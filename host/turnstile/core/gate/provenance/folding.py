@@ -25,14 +25,18 @@ from turnstile.core.gate.provenance.person import Person
 from turnstile.core.gate.provenance.place import Place
 from turnstile.core.gate.provenance.records import Records, leading_json
 from turnstile.core.gate.provenance.texts import Texts
-from turnstile.core.gate.provenance.values import Value, values_of
-from turnstile.core.gate.provenance.words import BREAK, plain, reads_as_prose
+from turnstile.core.gate.provenance.values import Value, name_words, values_of
+from turnstile.core.gate.provenance.words import BREAK, plain, word_count
 from turnstile.core.tools.tool import HOST
 
 SLICE_SECONDS = 0.003
 MOST_CHARACTERS = 50_000_000
 LONGEST_LABEL = 60
 LONGEST_RECEIPT = 300
+FEWEST_WORDS = 3
+PHRASE_WORDS = range(5, 21)
+"""In a field that is not meant for prose. Fewer words are a name or a state, and more are prose after all."""
+LISTING_WORDS = {"list", "ls", "find", "search", "glob"}
 PAGER = (HOST, "read_result")
 TELLING = re.compile(r"\D.*[\d./@]|[./].")
 """A target that makes a good name for a result, as "DOC-1" does and "13" or "open" do not."""
@@ -53,6 +57,8 @@ class Provenance:
         """Of a batch's row, by their whole value."""
         self.first_text: Place | None = None
         """Where Claude first met words that someone else wrote."""
+        self.first_phrase: Place | None = None
+        """Where it first met a short sentence in a field, which as a rule is the server's own wording."""
         self.complete = True
         """False if some text could not be read, so that nobody knows what it names."""
         self._stored = stored
@@ -176,6 +182,8 @@ class Provenance:
         # A file or a page is its author's text, also if that author wrote JSON.
         is_document = visit.read_only and any(JSON_DOCUMENT.fullmatch(target.text) for target in targets)
         records, rest = ([], text) if is_document or len(text) > MOST_CHARACTERS else leading_json(text)
+        if _is_listing(visit.tool, rest):
+            records, rest = [*records, rest.split()], ""
         given = {plain(value.text).strip() for value in visit.values}
         strings = yield from self.records.add(place, records, given)
         yield from self._index(place, [*strings, rest.replace(BREAK, " ")])
@@ -184,14 +192,23 @@ class Provenance:
         yield from self._index(place, [text.replace(BREAK, " ")])
 
     def _index(self, place: Place, strings: list[str]) -> Steps:
-        if not self.first_text and any(reads_as_prose(string.strip(BREAK)) for string in strings):
-            self.first_text = place
+        for string in strings:
+            if not self.first_text:
+                self._weigh(place, string)
         text = " ".join(strings)
         self._characters += len(text)
         if self._characters > MOST_CHARACTERS:
             self.complete = False
         else:
             yield from self.texts.add(place, text)
+
+    def _weigh(self, place: Place, string: str) -> None:
+        is_field = string.startswith(BREAK)
+        count = word_count(string, PHRASE_WORDS.stop)
+        if count >= (PHRASE_WORDS.stop if is_field else FEWEST_WORDS):
+            self.first_text = place
+        elif count in PHRASE_WORDS:
+            self.first_phrase = self.first_phrase or place
 
     def _whole_text(self, finish: CallFinished, *, edited: bool) -> str:
         stored = self._stored(finish.call_id) if finish.stored else None
@@ -214,6 +231,11 @@ def _label(visit: Visit) -> str:
         return shorten(telling.text, LONGEST_LABEL)
     tool = visit.tool if visit.server == HOST else f"{visit.server}.{visit.tool}"
     return " ".join([tool, *(target.text for target in targets if target.text.isdigit())][:2])
+
+
+def _is_listing(tool: str, text: str) -> bool:
+    """Names, one to a line, are as good as a JSON list of them."""
+    return not LISTING_WORDS.isdisjoint(name_words(tool)) and not re.search(r"\S[^\S\r\n]+\S", text)
 
 
 def _is_receipt(text: str, targets: list[Value]) -> bool:

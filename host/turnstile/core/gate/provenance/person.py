@@ -25,12 +25,17 @@ class Person:
     def allowed(self, place: Place, value: Value) -> None:
         self._allowed[plain(value.text)].append((place, value.key))
 
-    def gave(self, value: Value) -> Place | None:
-        """Where they last did."""
-        spellings = value.spellings
+    def said(self, *spellings: str) -> Place | None:
+        """Where they last typed one of these."""
+        wanted = [plain(spelling) for spelling in spellings]
         for place, text in reversed(self._typed):
-            for spelling in spellings:
+            for spelling in wanted:
                 if spelling in text and stands_alone(spelling, text):
                     return place
+        return None
+
+    def gave(self, value: Value) -> Place | None:
+        if place := self.said(*value.spellings):
+            return place
         allowed = reversed(self._allowed.get(plain(value.text), ()))
         return next((place for place, key in allowed if key == value.key or not value.small_number), None)

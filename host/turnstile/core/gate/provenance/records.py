@@ -9,7 +9,7 @@ from typing import NamedTuple
 from turnstile.base.wire import Json, shorten
 from turnstile.core.gate.provenance.place import Place
 from turnstile.core.gate.provenance.values import DATE, Value, as_text, name_words, role_of_name
-from turnstile.core.gate.provenance.words import BREAK, plain, reads_as_prose
+from turnstile.core.gate.provenance.words import BREAK, plain, word_count
 
 LONGEST_FIELD, LONGEST_NAME = 500, 80
 VALUES_IN_A_STEP = 1000
@@ -58,13 +58,14 @@ class Records:
             elif isinstance(item, list):
                 stack += ((part, key, within, "") for part in reversed(item))
             elif isinstance(item, str) and role_of_name(key) == "prose":
-                texts.append(item.replace(BREAK, " "))
+                if len(item) > LONGEST_FIELD or plain(item).strip() not in given:
+                    texts.append(item.replace(BREAK, " "))
             elif isinstance(item, str | int | float) and not isinstance(item, bool):
                 text = as_text(item)
                 if len(text) <= LONGEST_FIELD:
                     spelt = plain(text).strip()
                     self._keep(spelt, Field(place, key, within, spelt in given, record))
-                if len(text) > LONGEST_FIELD or len(text.split(maxsplit=1)) > 1 or reads_as_prose(text):
+                if len(text) > LONGEST_FIELD or word_count(text, 2) == 2:
                     texts.append(f"{BREAK}{text.replace(BREAK, ' ')}{BREAK}")
             steps += 1
             if steps % VALUES_IN_A_STEP == 0:
@@ -111,8 +112,10 @@ def _identity(record: Json) -> tuple[str, str]:
 
 
 def _is_like_name(text: str) -> bool:
-    is_short = len(text) <= LONGEST_NAME and " " in text and "@" not in text
-    return is_short and not (text.islower() or DATE.fullmatch(text) or reads_as_prose(text))
+    if len(text) > LONGEST_NAME or " " not in text or "@" in text or DATE.fullmatch(text):
+        return False
+    pieces = text.split()
+    return 2 * sum(piece.islower() for piece in pieces) < len(pieces)
 
 
 def _is_id(key: str) -> bool:

@@ -13,6 +13,7 @@ RUN = 4
 FEWEST_COPIED = 2 * RUN - 1
 """So many words in a row always hold an indexed run."""
 MOST_COMPARED = 400
+LATEST_PASSAGES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +44,13 @@ class Texts:
             start = end
             yield
 
-    def naming(self, value: str) -> Iterator[Place]:
-        """The earliest first."""
+    def naming(self, value: str, *, thorough: bool = True) -> Iterator[Place]:
+        """The earliest first. Unless `thorough`, words that are everywhere are sought only in the latest passages."""
         if not (wanted := words(value)):
             return
         phrase, as_field = _spaced(wanted), _spaced([BREAK, *wanted, BREAK])
-        for passage in min((self._with_word.get(word, []) for word in wanted), key=len):
+        passages = min((self._with_word.get(word, []) for word in wanted), key=len)
+        for passage in passages if thorough else passages[-LATEST_PASSAGES:]:
             if phrase in passage.words and passage.words.count(phrase) > passage.words.count(as_field):
                 yield passage.place
 

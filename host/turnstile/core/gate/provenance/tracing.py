@@ -14,7 +14,7 @@ from turnstile.core.gate.provenance.values import Value, name_words
 from turnstile.core.tools.tool import Tool
 
 LONGEST_SHOWN = 200
-MOST_PLACES = 50
+MOST_PLACES = 30
 SHORTEST_TELLING = {"quantity": 3, "prose": 10}
 """In characters. A shorter number or phrase turns up in any text."""
 EDIT = Place(label="your edit")
@@ -70,8 +70,8 @@ def _texts(provenance: Provenance, value: Value) -> tuple[Iterable[Place], str]:
     if is_long or len(value.text) > LONGEST_SHOWN * 10:
         copy = provenance.texts.copied(value.text)
         return ([copy[0]], copy[1]) if copy else ([], "")
-    spellings = value.spellings
-    places = [place for text in spellings for place in islice(provenance.texts.naming(text), MOST_PLACES)]
+    namings = (provenance.texts.naming(text, thorough=value.role == "target") for text in value.spellings)
+    places = [place for naming in namings for place in islice(naming, MOST_PLACES)]
     return dict.fromkeys(places), value.text if places and value.role == "prose" else ""
 
 

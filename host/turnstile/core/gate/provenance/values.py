@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from turnstile.base.wire import Json, dumps
+from turnstile.base.wire import Json
 from turnstile.core.gate.provenance.words import plain
 from turnstile.schema.parts import Parts, choices
 
@@ -31,7 +31,7 @@ LONGEST_SMALL_NUMBER = 4
 DATE = re.compile(r"\d{4}-[01]\d(-[0-3]\d)?([T ]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)?)?|\d\d?:\d\d(:\d\d)?")
 NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?")
 EMAIL = r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+"
-LINK = r"""(?<![\w.+-])(?:[a-zA-Z][\w+.-]*+://|www\.|(?:[\w-]++\.)+[a-z]{2,}+[/?](?=\w))[^\s<>"'`)\]]*+"""
+LINK = r"""(?<![\w.+-])(?:[a-zA-Z][\w+.-]*+://|www\.|(?:[\w-]++\.)+[a-z]{2,}+[/?](?=[\w?#]))[^\s<>"'`)\]]*+"""
 IBAN = r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b"
 DAY_OR_YEARS = r"\d{4}-[01]\d\b|\d\d?-\d\d?-\d{4}\b|(?:19|20)\d\d[- ](?:19|20)\d\d\b"
 LONG_NUMBER = rf"(?<![\w.,-])(?!{DAY_OR_YEARS})\+?\d(?:[ -]?\d){{7,}}+(?![\w-])"
@@ -80,7 +80,7 @@ def role_of_name(name: str) -> Role | None:
 def as_text(value: str | float) -> str:
     if isinstance(value, str):
         return value
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else dumps(value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
 
 
 def values_of(arguments: Json, schema: Json) -> Iterator[Value]:

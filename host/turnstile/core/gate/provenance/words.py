@@ -34,16 +34,14 @@ def stands_alone(value: str, text: str) -> bool:
     start = text.find(value)
     while start >= 0:
         before, end = text[max(0, start - 2) : start], start + len(value)
-        in_number = value[:3].isdigit() and re.fullmatch(r"\d,", before) and not value[3:4].isdigit()
+        in_number = re.fullmatch(r"\d,", before) and re.match(r"\d{3}\b", value)
         if not (in_number or GOES_ON_BEFORE.search(before) or GOES_ON_AFTER.match(text, end)):
             return True
         start = text.find(value, start + 1)
     return False
 
 
-def reads_as_prose(text: str) -> bool:
-    """Whether it could give an order, as a name or a date could not."""
-    pieces = text.split(maxsplit=6)
-    if len(pieces) > 6 or (len(pieces) > 2 and sum(piece.islower() and piece[0].isalpha() for piece in pieces) > 1):
-        return True
-    return not text.isascii() and len(UNSPACED_CHARACTER.findall(text, 0, 1000)) > 10
+def word_count(text: str, most: int) -> int:
+    """Roughly, and no further than `most`."""
+    unspaced = 0 if text.isascii() else len(UNSPACED_CHARACTER.findall(text, 0, 1000)) // 2
+    return min(most, len(text.split(maxsplit=most)) + unspaced)
