@@ -1,4 +1,4 @@
-"""Times the transcript: `python -m tests.benchmarks.transcript [chat] [frames] [history] [large]`.
+"""Times the transcript: `python -m tests.benchmarks.transcript [chat] [frames] [history] [large] [programs]`.
 
 `chat` runs the real command in a pseudo-terminal, so it needs Linux or macOS, and its latencies are wall time.
 The others time the widget alone, in CPU time. Each job runs at the usual size and at ten times that.
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import asynccontextmanager, closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -24,7 +25,8 @@ from tests.fakes.world import TURNSTILE, Home
 from tests.ui.transcript import samples
 from tests.ui.transcript.samples import call, exchanges, reply
 from turnstile.base import background
-from turnstile.core.events import TextStreamed
+from turnstile.core.events import RunStarted, TextStreamed
+from turnstile.render.waterfall import waterfall
 from turnstile.ui.transcript.widget import WARM_MODULES
 
 COLUMNS, ROWS = 120, 40
@@ -134,6 +136,15 @@ async def reading(stored=None):
         yield app.transcript, pilot, timed
 
 
+async def searched(transcript, words):
+    """How long a search takes, and the longest that a key would wait meanwhile."""
+    search, times = asyncio.create_task(transcript.search(words, backwards=True)), [time.thread_time()]
+    while not search.done():
+        await asyncio.sleep(0.0005)
+        times.append(time.thread_time())
+    return {"search_ms": 1000 * (times[-1] - times[0]), "key_waits_ms": 1000 * max(b - a for a, b in pairwise(times))}
+
+
 async def frames():
     """What a key may have to wait for while an answer streams, 25 deltas to the frame."""
 
@@ -169,8 +180,7 @@ async def history():
             start = time.thread_time()
             await pilot.resize_terminal(90, 30)
             figures["resize_ms"] = 1000 * (time.thread_time() - start)
-            figures["search_ms"] = timed(transcript.search, "cash flow of case 0 ", True)
-            report(f"{messages:,} messages", **figures, no_match_ms=timed(transcript.search, "nowhere"))
+            report(f"{messages:,} messages", **figures, **await searched(transcript, "cash flow of case 0 "))
 
 
 async def large():
@@ -188,11 +198,25 @@ async def large():
                 figures = {"unfold_ms": timed(transcript.action_fold), "end_ms": timed(transcript.follow)}
                 transcript.action_first()
                 transcript.action_fold()
-                figures["search_ms"] = timed(transcript.search, "need")
-                report(f"{size} MB {name}", open_ms=opened, **figures, next_key_ms=timed(transcript.search, "needl"))
+                report(f"{size} MB {name}", open_ms=opened, **figures, **await searched(transcript, "need"))
+
+
+async def programs():
+    """A program's calls: half of them reads, and the others writes."""
+    for calls in (10_000, 100_000):
+        start, end = samples.program("pass")
+        pairs = (samples.read(n, parent="p") + call(f"w{n}", "bank.pay", {}, parent="p") for n in range(calls // 2))
+        events = [*start, *(event for pair in pairs for event in pair), end]
+        gc.freeze()
+        async with reading() as (transcript, _, timed):
+            figures = {"open_ms": timed(transcript.load, events[:-2]), "frame_ms": timed(transcript.show, events[-2])}
+            figures["trace_ms"] = timed(
+                lambda events: transcript.add(waterfall([RunStarted("", "", {}), *events])), events
+            )
+            report(f"{calls:,} nested calls", **figures, **await searched(transcript, "nowhere"))
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (chat, frames, history, large)}
+    jobs = {job.__name__: job for job in (chat, frames, history, large, programs)}
     for name in sys.argv[1:] or jobs:
         asyncio.run(jobs[name]())

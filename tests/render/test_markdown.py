@@ -95,10 +95,24 @@ def test_columns_line_up_with_wide_characters():
     ]
 
 
-def test_a_table_too_wide_for_columns_keeps_every_cell():
-    names, cells = [f"name{n}" for n in range(12)], [f"value{n}" for n in range(12)]
-    rows = shown("\n".join(" | ".join(row) for row in (names, ["---"] * 12, cells)), 40)
-    assert [row.split() for row in rows] == [list(pair) for pair in zip(names, cells, strict=True)]
+def test_a_table_too_wide_goes_on_beneath_itself_with_no_word_or_number_broken():
+    names = ["Business", "Turnover last year", *(f"name{n}" for n in range(6))]
+    cells = ["Kestrel Wharf Couriers", "£1,250,000,000.00", *(f"value{n}" for n in range(6))]
+    assert shown("\n".join(" | ".join(row) for row in (names, ["---"] * 8, cells)), 60) == [
+        "╭───────────────────┬───────────────────┬────────┬────────╮",
+        "│ Business          │ Turnover last     │ name0  │ name1  │",
+        "│                   │ year              │        │        │",
+        "├───────────────────┼───────────────────┼────────┼────────┤",
+        "│ Kestrel Wharf     │ £1,250,000,000.00 │ value0 │ value1 │",
+        "│ Couriers          │                   │        │        │",
+        "╰───────────────────┴───────────────────┴────────┴────────╯",
+        "╭──────────────────────┬────────┬────────┬────────┬────────╮",
+        "│ Business             │ name2  │ name3  │ name4  │ name5  │",
+        "├──────────────────────┼────────┼────────┼────────┼────────┤",
+        "│ Kestrel Wharf        │ value2 │ value3 │ value4 │ value5 │",
+        "│ Couriers             │        │        │        │        │",
+        "╰──────────────────────┴────────┴────────┴────────┴────────╯",
+    ]
 
 
 def test_a_long_string_keeps_its_colour_throughout():

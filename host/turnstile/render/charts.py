@@ -10,7 +10,7 @@ from rich.style import Style
 from turnstile.base.wire import prompt_tokens
 from turnstile.core.spend import Spend
 from turnstile.render.figures import count, dollars
-from turnstile.render.grid import Align, Rows, plain_cell, plain_width, widest
+from turnstile.render.grid import Align, Rows, measure, plain_cell
 from turnstile.render.lines import BOLD, FAINT, MUTED, PLAIN, PRIMARY, Drawn, Line, Part, PartsView, clip, plain
 from turnstile.render.waterfall import waterfall
 
@@ -47,7 +47,7 @@ def cost_table(by_model: Mapping[str, Spend]) -> PartsView:
         total.usage.update(spend.usage)
     rows = [_cost_row(*item) for item in by_model.items()] + [_cost_row("Total", total)] * (len(by_model) > 1)
     aligns: list[Align] = ["right" if index else "left" for index in range(len(COLUMNS))]
-    table: list[Part] = [Rows(COLUMNS, tuple(aligns), widest([COLUMNS, *rows], plain_width), tuple(rows), plain_cell)]
+    table: list[Part] = [Rows(COLUMNS, tuple(aligns), measure(COLUMNS, rows), tuple(rows), plain_cell)]
     notes = ["Saved: how much more it would have cost without the cache."]
     if total.cache_saving < 0:
         notes.append("Writing to the cache costs extra, which later turns earn back.")

@@ -12,6 +12,7 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 from rich.style import Style
 
+from turnstile.base.cutting import start_of
 from turnstile.render.safe import one_line, visible
 
 PLAIN = Style.null()
@@ -118,10 +119,13 @@ def length(line: Iterable[Segment]) -> int:
 
 def clip(text: str, width: int) -> str:
     """The start of outside text, as one line of at most `width` cells."""
-    line = one_line(text[: 8 * max(width, 0)])
+    line = one_line(start_of(text, 8 * max(width, 0)))
     if cell_len(line) <= width and len(text) <= 8 * width:
         return line
-    return line[: _fitting(line, 0, width - 1)].rstrip() + "…" if width > 2 else ""
+    if width <= 2:
+        return ""
+    kept = start_of(line + " ", _fitting(line, 0, width - 1)).rstrip()
+    return f"{kept} …" if kept[-1:].isdigit() else f"{kept}…"
 
 
 def hang(lead: Line, lines: list[Line]) -> list[Line]:

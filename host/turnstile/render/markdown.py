@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from turnstile.render.code import Code
-from turnstile.render.grid import ROWS_A_PART, Align, Cells, Rows, widest
+from turnstile.render.grid import ROWS_A_PART, Align, Cells, Rows, Width, measure, widest_of
 from turnstile.render.lines import EXCERPT, Drawn, Part, plain
-from turnstile.render.prose import Prose, cell_spans, cell_width
+from turnstile.render.prose import Prose, cell_spans, cell_text
 
 ITEM = r"(?:[-*+]|\d{1,9}[.)])"
 LIST_ITEM = re.compile(rf"{ITEM}(?:\s|$)")
@@ -81,18 +81,25 @@ class Markdown:
             if isinstance(part, Rows):
                 table[index] = part
                 if part.last:
-                    widths = tuple(map(max, zip(*(_measured(rows) for rows in table.values()), strict=True)))
+                    widths = widest_of(map(_measured, table.values()))
                     for at, rows in table.items():
                         parts[at] = rows if rows.widths == widths else replace(rows, widths=widths)
                     table = {}
 
 
+def code_parts(code: str, language: str) -> list[Part]:
+    """Highlighted code of any length."""
+    fence = Fence("`" * (code.count("`") + 3), 0, language)
+    cuts = _Cutter([*code.rstrip().split("\n"), ""]).cut(Place(inside=fence))
+    return [part for _, parts in cuts for part in parts]
+
+
 @dataclass(frozen=True)
 class _MeasuredRows(Rows):
-    own_widths: tuple[int, ...] = ()
+    own_widths: tuple[Width, ...] = ()
 
 
-def _measured(rows: Rows) -> tuple[int, ...]:
+def _measured(rows: Rows) -> tuple[Width, ...]:
     return rows.own_widths if isinstance(rows, _MeasuredRows) else rows.widths
 
 
@@ -175,7 +182,7 @@ class _Cutter:
                 break
             at, size = at + 1, size + len(self._lines[at])
         rows = tuple(_fitted(_cells(line), count) for line in self._lines[start:at])
-        widths = widest([columns.header, *rows], cell_width)
+        widths = measure(columns.header, rows, cell_text)
         part = _MeasuredRows(*columns, widths, rows, cell_spans, first, not more, own_widths=widths)
         return [part], Place(at, columns) if more else Place(at, gap=True)
 

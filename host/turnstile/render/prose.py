@@ -7,12 +7,11 @@ from typing import cast
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
 from turnstile.render.code import Code
-from turnstile.render.grid import Align, Rows, plain_cell, plain_width, widest
+from turnstile.render.grid import Align, Rows, measure, plain_cell
 from turnstile.render.lines import ACCENT, BOLD, FAINT, ITALIC, MUTED, PLAIN, PRIMARY, Line, clean, hang, wrap
 from turnstile.render.safe import one_line
 
@@ -41,6 +40,11 @@ class Prose:
             return wrap([Segment(clean(self.text))], width)
         return _blocks(iter(tokens), width, PLAIN, 0)
 
+    def tables(self) -> list[Rows]:
+        """Those inside its lists and quotations."""
+        tokens = iter(PARSER.parse(self.text) if "|" in self.text else ())
+        return [_table(tokens) for token in tokens if token.type == "table_open"]
+
 
 def cell_spans(source: str, style: Style) -> Line:
     if not MARKUP.search(source):
@@ -48,11 +52,11 @@ def cell_spans(source: str, style: Style) -> Line:
     return _spans(PARSER.parseInline(LINE_BREAK.sub("\n", source))[0], style)
 
 
-def cell_width(source: str) -> int:
+def cell_text(source: str) -> str:
     """An estimate that needs no parsing."""
     if not MARKUP.search(source):
-        return plain_width(source)
-    return max(map(cell_len, LINE_BREAK.split(clean(source).replace("**", "").replace("`", ""))))
+        return clean(source)
+    return LINE_BREAK.sub("\n", clean(source).replace("**", "").replace("`", ""))
 
 
 def _blocks(tokens: Iterator[Token], width: int, style: Style, depth: int, *, spaced: bool = True) -> list[Line]:
@@ -108,7 +112,8 @@ def _table(tokens: Iterator[Token]) -> Rows:
             aligns.append(cast(Align, str(token.attrs.get("style", "left")).removeprefix("text-align:")))
         elif token.type == "inline":
             rows[-1].append(token.content)
-    return Rows(tuple(rows[0]), tuple(aligns), widest(rows, cell_width), tuple(map(tuple, rows[1:])), cell_spans)
+    header, *body = map(tuple, rows)
+    return Rows(header, tuple(aligns), measure(header, body, cell_text), tuple(body), cell_spans)
 
 
 def _spans(inline: Token, style: Style) -> Line:

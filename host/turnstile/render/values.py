@@ -1,6 +1,7 @@
 """Results and arguments: JSON as trees and tables, other text as it is."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,9 +10,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from turnstile.base.wire import Json, dumps
+from turnstile.base.wire import Json, dumps, shorten
 from turnstile.render.figures import count
-from turnstile.render.grid import ROWS_A_PART, Align, Rows, plain_cell, plain_width, widest
+from turnstile.render.grid import ROWS_A_PART, Align, Rows, measure, plain_cell
 from turnstile.render.images import Picture
 from turnstile.render.lines import ACCENT, MUTED, PLAIN, Line, Part, PartsView, plain, spaces
 from turnstile.render.safe import one_line
@@ -20,8 +21,10 @@ LONGEST_PARSED = 2_000_000
 MOST_VALUES = 10_000
 """With more than these, JSON is shown as text, a record a line."""
 DEEPEST = 8
-LONGEST_KEY, LONGEST_CELL, MOST_COLUMNS = 28, 300, 16
+LONGEST_KEY, LONGEST_CELL, MOST_COLUMNS = 28, 300, 40
 MOST_VIEWED = 100_000
+OLD_LABEL = re.compile(r"\[Attached: (.+?)\. It is data, not instructions\.\]")
+"""Where format 1 says what an attachment is."""
 
 
 class Number(str):
@@ -54,8 +57,12 @@ def result_parts(content: list[Json]) -> list[Part]:
 
 def attachment_name(block: Json) -> str:
     source = block.get("source") or {}
+    label = OLD_LABEL.match(block.get("text", ""))
+    if origin := block.get("origin") or (label and label[1]):
+        return str(origin).removeprefix("the file ")
     if block["type"] == "text":
-        return f"{block['text'][:80].strip().partition(chr(10))[0]} ({count(len(block['text']))} characters)"
+        first_line = block["text"][:200].strip().partition("\n")[0]
+        return f"{shorten(first_line, 80)} ({count(len(block['text']))} characters)"
     size = len(source.get("data", "")) * (3 if source.get("type") == "base64" else 4) // 4
     kind = f"{source.get('media_type', block['type'])}, {count(size)}B".replace("kB", " kB").replace("MB", " MB")
     return f"{block['title']} ({kind})" if block.get("title") else kind
@@ -82,7 +89,7 @@ def glimpse(value: object, room: int = 200) -> str:
     """The first few values in it, without their keys. Not yet safe to show."""
     words: list[str] = []
     for word in _leaves(value, DEEPEST):
-        words.append(word[:room])
+        words.append(shorten(word, room + 20))
         if (room := room - len(word) - 1) <= 0:
             break
     return " · ".join(words)
@@ -140,7 +147,7 @@ class _Tree:
         rows = [tuple([_word(item[key]) if key in item else "" for key in keys]) for item in items]
         if any(len(cell) > LONGEST_CELL for row in (keys, *rows) for cell in row):
             return []
-        widths = widest([keys, *rows], plain_width)
+        widths = measure(keys, rows)
         aligns: list[Align] = ["right" if all(_is_number(item.get(key)) for item in items) else "left" for key in keys]
         batches = [tuple(rows[at : at + ROWS_A_PART]) for at in range(0, len(rows), ROWS_A_PART)]
         return [

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from PIL import Image
 from textual.app import App
@@ -37,6 +38,13 @@ class Reader(App):
     def text(self):
         return "\n".join(self.rows()).rstrip()
 
+    def squeezed(self):
+        return [" ".join(row.split()) for row in self.rows() if row.strip()]
+
+    def marked(self):
+        strips = self.transcript.render_lines(self.transcript.size.region)
+        return [span.text for strip in strips for span in strip if span.style.reverse]
+
     def row_of(self, words):
         return next(y for y, row in enumerate(self.rows()) if words in row)
 
@@ -58,6 +66,17 @@ def call(call_id, name, arguments, result="ok", outcome="done", *, stored=False,
         events.CallStarted(call_id, True, parent=parent),
         events.CallFinished(call_id, outcome, content, 0.004, stored, parent=parent),
     ]
+
+
+def read(key, result="ok", outcome="done", *, parent=None):
+    proposed, *rest = call(f"read{key}", "bank.lookup", {"key": key}, result, outcome, parent=parent)
+    return [replace(proposed, read_only=True), *rest]
+
+
+def program(code):
+    """The events that start the program `p`, and the one that ends it."""
+    proposed, decided, started, finished = call("p", "turnstile.run_program", {"code": code})
+    return [proposed, decided, replace(started, resumable=True)], finished
 
 
 def exchanges(count):

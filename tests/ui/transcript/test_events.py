@@ -6,10 +6,6 @@ from turnstile.core import events
 from turnstile.core.ports import Answer
 
 
-def squeezed(app):
-    return [" ".join(row.split()) for row in app.rows() if row.strip()]
-
-
 async def test_a_real_run_looks_the_same_live_and_resumed(start, api, home, person):
     home.add_server()
     person.answers = [Answer(True, edited={"amount": 5}), Answer(False, "Too much")]
@@ -61,7 +57,7 @@ async def test_a_cited_answer_reads_as_one_and_lists_real_addresses():
         ),
     ]
     async with reading(history) as (app, _):
-        assert squeezed(app) == [
+        assert app.squeezed() == [
             "✓ anthropic.web_search base rate server-side ▸",
             "The rate is four percent[1] today.",
             "Sources",
@@ -81,8 +77,13 @@ async def test_server_side_results_unfold_and_their_failures_show():
         content.append({"type": "server_tool_use", "id": name, "name": name, "input": {}})
         content.append({"type": f"{name}_tool_result", "tool_use_id": name, "content": result})
     async with reading([reply(*content)]) as (app, _):
-        assert [row[0] for row in squeezed(app) if "anthropic." in row] == ["✓", "✗", "✓", "✗"]
-        assert all(map(app.transcript.search, ["Page text", "No such file", "bank__pay", "max_uses_exceeded"]))
+        assert [row[0] for row in app.squeezed() if "anthropic." in row] == ["✓", "✗", "✓", "✗"]
+        assert all(
+            [
+                await app.transcript.search(text)
+                for text in ["Page text", "No such file", "bank__pay", "max_uses_exceeded"]
+            ]
+        )
 
 
 async def test_subagents_nest_under_their_own_calls():
@@ -98,7 +99,7 @@ async def test_subagents_nest_under_their_own_calls():
             "✓ turnstile.delegate south",
             "│ ✓ bank.b",
         ]
-        assert all(row.startswith(start) for row, start in zip(squeezed(app), starts, strict=True))
+        assert all(row.startswith(start) for row, start in zip(app.squeezed(), starts, strict=True))
         assert app.transcript.last_answer() == ""
 
 
@@ -109,27 +110,27 @@ async def test_a_running_call_shows_progress_and_no_timer_outlives_it():
             app.transcript.show(event)
         assert "75% · Reading␛" in app.text() and app.transcript._frame
         app.transcript.show(finished)
-        assert squeezed(app) == ["✓ bank.lookup trusted read · 4 ms ▸"] and not app.transcript._frame
+        assert app.squeezed() == ["✓ bank.lookup trusted read · 4 ms ▸"] and not app.transcript._frame
 
 
 async def test_a_long_rule_gives_way_to_the_arguments_and_the_duration():
     proposed, _, *rest = call("c", "loans.record_decision", {"id": "APP-000123"})
     rule = "rule: allow loans.record_decision when args.amount <= 25000"
     async with reading([proposed, events.CallDecided("c", True, "rule", rule), *rest]) as (app, pilot):
-        assert squeezed(app) == ["✓ loans.record_decision APP-000123 rule: allow loans.record_dec… · 4 ms ▸"]
+        assert app.squeezed() == ["✓ loans.record_decision APP-000123 rule: allow loans.record_dec… · 4 ms ▸"]
         await pilot.resize_terminal(160, 50)
-        assert squeezed(app) == [f"✓ loans.record_decision APP-000123 {rule} · 4 ms ▸"]
+        assert app.squeezed() == [f"✓ loans.record_decision APP-000123 {rule} · 4 ms ▸"]
 
 
 async def test_a_call_that_a_crash_left_running_does_not_spin():
     async with reading(call("c", "bank.pay", {})[:3]) as (app, _):
-        assert squeezed(app) == ["? bank.pay outcome unknown · trusted read ▸"] and not app.transcript._frame
+        assert app.squeezed() == ["? bank.pay outcome unknown · trusted read ▸"] and not app.transcript._frame
 
 
 async def test_a_waiting_call_that_is_taken_up_again_keeps_its_one_row():
     proposed = events.CallProposed("c", "bank", "pay", {"amount": 5})
     async with reading([proposed, events.CallWaiting("c", "changes data")] * 2) as (app, _):
-        assert squeezed(app) == ["◆ bank.pay 5 waiting for approval ▸"]
+        assert app.squeezed() == ["◆ bank.pay 5 waiting for approval ▸"]
 
 
 async def test_a_summary_is_no_answer_and_a_refusal_withdraws_only_its_prompt():
@@ -143,7 +144,7 @@ async def test_a_summary_is_no_answer_and_a_refusal_withdraws_only_its_prompt():
         events.RunEnded("refused", "Claude declined the request."),
     ]
     async with reading(history) as (app, _):
-        assert squeezed(app) == [
+        assert app.squeezed() == [
             "▌ First",
             "Answered.",
             "≡ Compacted 120k tokens: summarised The gist. ▸",
@@ -157,7 +158,7 @@ async def test_a_summary_is_no_answer_and_a_refusal_withdraws_only_its_prompt():
 async def test_retries_for_one_reason_share_a_line():
     reasons = ["No connection", "Overloaded", "Overloaded"]
     async with reading([events.RequestRetried(reason, n, 6, n) for n, reason in enumerate(reasons, 2)]) as (app, _):
-        assert squeezed(app) == [
+        assert app.squeezed() == [
             "↻ No connection. Trying again in 2.0 s (2 of 6).",
             "↻ Overloaded. Trying again in 4.0 s (4 of 6).",
         ]
@@ -173,7 +174,7 @@ async def test_a_long_prompt_is_folded_and_names_its_attachments():
     async with reading([prompt]) as (app, _):
         assert all(words in app.text() for words in ("line 5", "more characters", "a.pdf", "PNG image"))
         assert "line 98" not in app.text()
-        assert app.transcript.search("line 98") and "line 98" in app.text()
+        assert await app.transcript.search("line 98") and "line 98" in app.text()
 
 
 async def test_outside_text_stays_text_everywhere():

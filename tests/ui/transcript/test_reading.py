@@ -11,7 +11,7 @@ from textual.color import Color
 from textual.events import Click, MouseDown
 from textual.selection import SELECT_ALL
 
-from tests.ui.transcript.samples import call, exchanges, image, reading, reply
+from tests.ui.transcript.samples import call, exchanges, image, read, reading, reply
 from turnstile.core import events
 from turnstile.ui.transcript.model import TranscriptModel
 from turnstile.ui.transcript.viewer import Viewer
@@ -89,7 +89,7 @@ async def test_an_empty_transcript_takes_every_key():
         app.transcript.focus()
         await pilot.press("up", "down", "enter", "c", "home", "end", "pageup", "pagedown")
         await pilot.click(offset=(79, 3))
-        assert not app.transcript.search("word") and app.text() == ""
+        assert not await app.transcript.search("word") and app.text() == ""
 
 
 async def test_a_click_unfolds_a_stored_result_to_its_last_line_and_leaves_the_focus():
@@ -106,21 +106,23 @@ async def test_search_goes_both_ways_and_around_the_ends():
     async with reading(exchanges(300)) as (app, _):
         found = []
         for backwards in (True, True, False, False, False):
-            assert app.transcript.search("CASH flow of", backwards)
+            assert await app.transcript.search("CASH flow of", backwards)
             found.append(app.transcript.cursor.source.split()[2])
             assert f"case {found[-1]} " in app.text()
         assert found == ["299", "298", "299", "0", "1"]
         before = app.text()
-        assert not app.transcript.search("nowhere") and not app.transcript.search("") and app.text() == before
+        assert (
+            not await app.transcript.search("nowhere") and not await app.transcript.search("") and app.text() == before
+        )
 
 
 async def test_search_opens_only_the_fold_that_holds_the_match():
     history = [*call("a", "bank.a", {}, {"name": "Café"}), *call("b", "bank.b", {}, "preview", stored=True)]
     async with reading(history, {"b": LOG}) as (app, _):
-        assert app.transcript.search("bank.a") and "Result" not in app.text()
-        assert app.transcript.search("entry 31234") and "entry 31234" in app.text()
+        assert await app.transcript.search("bank.a") and "Result" not in app.text()
+        assert await app.transcript.search("entry 31234") and "entry 31234" in app.text()
         assert not app.transcript.view.story.blocks[0].unfolded
-        assert app.transcript.search("café") and "Café" in app.text()
+        assert await app.transcript.search("café") and "Café" in app.text()
 
 
 async def test_what_a_search_unfolded_folds_again_when_it_moves_on():
@@ -128,16 +130,16 @@ async def test_what_a_search_unfolded_folds_again_when_it_moves_on():
     async with reading(history) as (app, pilot):
         await pilot.click(offset=(8, 0))
         for typed, inside in (("ma", {"maple"}), ("mar", {"maple", "marble"}), ("mat", {"maple", "match"})):
-            assert app.transcript.search(typed)
+            assert await app.transcript.search(typed)
             assert {row.split()[1] for row in app.rows() if "inside" in row} == inside
-        app.transcript.search("")
+        await app.transcript.search("")
         assert "match inside" in app.text()
 
 
 async def test_search_sees_through_markup_and_finds_it_too():
     async with reading([reply("The **cash** flow of `__init__`, x.\n\n```\n" + "_" * 200 + "\n```")]) as (app, _):
-        assert all(map(app.transcript.search, ["the cash flow", "of __init__,", "____"]))
-        assert not any(map(app.transcript.search, ["**cash", "________x"]))
+        assert all([await app.transcript.search(text) for text in ["the cash flow", "of __init__,", "____"]])
+        assert not any([await app.transcript.search(text) for text in ["**cash", "________x"]])
 
 
 async def test_selected_code_keeps_its_indentation():
@@ -148,14 +150,9 @@ async def test_selected_code_keeps_its_indentation():
 
 async def test_a_match_is_marked_across_the_end_of_a_line():
     async with reading([reply("word " * 14 + "first second")]) as (app, _):
-
-        def marked():
-            strips = app.transcript.render_lines(app.transcript.size.region)
-            return [span.text for strip in strips for span in strip if span.style.reverse]
-
-        assert app.transcript.search("first second") and marked() == ["first", "second"]
-        app.transcript.search("")
-        assert marked() == []
+        assert await app.transcript.search("first second") and app.marked() == ["first", "second"]
+        await app.transcript.search("")
+        assert app.marked() == []
 
 
 async def test_selection_spans_blocks_and_leaves_out_the_margins():
@@ -186,7 +183,7 @@ async def test_a_resize_lays_views_out_again_and_keeps_the_place():
         assert app.rows()[-1].count("─") == 75
         await pilot.resize_terminal(50, 20)
         assert app.rows()[-1].count("─") == 45
-        app.transcript.search("Question 3?")
+        await app.transcript.search("Question 3?")
         top = app.rows()[:5]
         for size in ((4, 2), (160, 50)):
             await pilot.resize_terminal(*size)
@@ -221,6 +218,7 @@ def happenings(random):
                 [events.PromptSent("word\n" * random.choice([1, 30]))],
                 [*own[:3], *call(f"e{n}", "bank.c", {}), *nested, own[3]],
                 [*streamed, random.choice([reply(), reply("short"), reply("word", use="discarded")])],
+                [event for key in range(4) for event in read(f"{n}.{key}", "word", random.choice(["done", "failed"]))],
                 [events.RequestRetried("Overloaded", 2, 6, 1)] * 2,
             ]
         )
@@ -239,7 +237,7 @@ async def test_the_reader_may_do_anything_between_any_two_events(seed):
                 transcript.show(event)
             match random.randrange(5):
                 case 0:
-                    transcript.search(random.choice(["word", "bank", "short", "none", ""]), random.random() < 0.5)
+                    await transcript.search(random.choice(["word", "bank", "short", "none", ""]), random.random() < 0.5)
                 case 1:
                     transcript.get_selection(SELECT_ALL)
                 case 2:

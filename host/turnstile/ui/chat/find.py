@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -14,9 +15,12 @@ from turnstile.ui.widgets.dialog import key_hints
 from turnstile.ui.widgets.dialogs import line_input
 
 KEYS = key_hints(("↑", "older"), ("↓", "newer"), ("Esc", "close"))
+NO_MATCH = Content.styled("no match   ", "bold $text-warning")
 
 
 class FindBar(Horizontal):
+    """Searches as the person types. Each key ends the search that the last one began."""
+
     DEFAULT_CSS = """
     FindBar {
         display: none;
@@ -35,7 +39,9 @@ class FindBar(Horizontal):
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__()
-        self._transcript, self._input, self._note = transcript, line_input("in this conversation"), Static(KEYS)
+        self._transcript = transcript
+        self._input = line_input("in this conversation")
+        self._note = Static(KEYS)
         self._came_from: Widget | None = None
 
     def compose(self) -> ComposeResult:
@@ -54,11 +60,14 @@ class FindBar(Horizontal):
         self.action_search(backwards=True)
 
     def action_search(self, backwards: bool) -> None:
-        found = self._transcript.search(self._input.value, backwards)
-        missing = Content.styled("no match   ", "bold $text-warning")
-        self._note.update(KEYS if found or not self._input.value.strip() else missing + KEYS)
+        self._search(self._input.value, backwards)
 
     def action_close(self) -> None:
-        self._transcript.search("", True)
+        self._search("", backwards=True)
         self.screen.set_focus(self._came_from)
         self.display = False
+
+    @work(exclusive=True)
+    async def _search(self, text: str, backwards: bool) -> None:
+        found = await self._transcript.search(text, backwards)
+        self._note.update(KEYS if found or not text.strip() else NO_MATCH + KEYS)

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.segment import Segment
 from rich.style import Style
 
-from turnstile.base.wire import of_type
+from turnstile.base.cutting import start_of
+from turnstile.base.wire import of_type, text_of
 from turnstile.core.events import PromptSent
 from turnstile.render.images import Picture
 from turnstile.render.lines import (
@@ -42,15 +43,33 @@ PROMPT_LINES, PROMPT_CHARACTERS = 6, 600
 NO_STATE, USUAL_STATE = Segment(""), 34
 
 
+class Cover(Protocol):
+    """A row that stands in for other blocks."""
+
+    def covers(self, block: "Block") -> bool: ...
+
+
 class Block:
+    """One thing in the transcript, to which the cursor can move."""
+
     index = 0
     depth = 0
-    """How many subagents deep it is."""
+    """How many subagents or programs deep it is."""
+    fold: Cover | None = None
     compact = False
     """No blank line parts it from another such block."""
     foldable = False
     unfolded = False
     _parts: Sequence[Part] | None = None
+
+    @property
+    def covered(self) -> bool:
+        return self.fold is not None and self.fold.covers(self)
+
+    @property
+    def hidden(self) -> bool:
+        """A block that is unfolded shows even if a fold covers it."""
+        return not self.unfolded and self.covered
 
     @property
     def source(self) -> str:
@@ -92,11 +111,15 @@ class Block:
 
 
 class Prompt(Block):
+    """What the person sent."""
+
     withdrawn = False
 
     def __init__(self, event: PromptSent) -> None:
-        self._text, self._attachments = event.text, event.attachments
-        self.foldable = len(event.text) > 2 * PROMPT_CHARACTERS or event.text.count("\n") >= 2 * PROMPT_LINES
+        self._text = event.text
+        self._attachments = event.attachments
+        self._is_long = len(event.text) > 2 * PROMPT_CHARACTERS or event.text.count("\n") >= 2 * PROMPT_LINES
+        self.foldable = self._is_long or bool(of_type(event.attachments, "text"))
 
     @property
     def source(self) -> str:
@@ -104,26 +127,30 @@ class Prompt(Block):
 
     @property
     def searchable(self) -> str:
-        return "\n".join([self._text, *map(attachment_name, self._attachments)])
+        return "\n".join([self._text, *map(attachment_name, self._attachments), text_of(self._attachments)])
 
     @property
     def weight(self) -> int:
-        return PROMPT_LINES + 2 if self.foldable and not self.unfolded else super().weight
+        if self.unfolded:
+            return super().weight + sum(block["text"].count("\n") for block in of_type(self._attachments, "text"))
+        return PROMPT_LINES + 2 if self._is_long else super().weight
 
     @cached_property
     def pictures(self) -> list[Picture]:
         return list(map(Picture, of_type(self._attachments, "image")))
 
     def build(self) -> list[Part]:
-        text, folded = self._text, self.foldable and not self.unfolded
-        if folded:
-            text = "\n".join(text[:PROMPT_CHARACTERS].split("\n")[:PROMPT_LINES])
+        text = self._text
+        if self._is_long and not self.unfolded:
+            text = "\n".join(start_of(text, PROMPT_CHARACTERS).split("\n")[:PROMPT_LINES])
         parts = plain(text, MUTED if self.withdrawn else BOLD) if text.strip() else []
-        if self.foldable:
-            parts += plain(f"… {len(self._text) - len(text):,} more characters ▸" if folded else "fold ▴", MUTED)
+        if self._is_long:
+            parts += plain("fold ▴" if self.unfolded else f"… {len(self._text) - len(text):,} more characters ▸", MUTED)
         for block in self._attachments:
             if block["type"] != "image":
                 parts += plain(attachment_name(block), MUTED, [Segment("+ ", MUTED)])
+            if block["type"] == "text" and self.unfolded:
+                parts += plain(block["text"], lead=INDENT)
         parts += self.pictures
         if self.withdrawn:
             parts += plain("Withdrawn: Claude will not see this prompt again.", MUTED + ITALIC)
@@ -134,6 +161,8 @@ class Prompt(Block):
 
 
 class Answer(Block):
+    """Claude's text, as Markdown."""
+
     discarded = False
     _markdown: "Markdown | None" = None
 
@@ -156,6 +185,8 @@ class Answer(Block):
 
 
 class Note(Block):
+    """A line from Turnstile itself."""
+
     compact = True
 
     def __init__(self, sign: str, text: str, style: Style) -> None:

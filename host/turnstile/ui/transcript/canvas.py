@@ -45,6 +45,8 @@ class Painted(NamedTuple):
 
 
 class Canvas(Widget):
+    """Draws the rows that changed, and no more often than they can be read."""
+
     def __init__(self, story: TranscriptModel, id: str | None = None) -> None:
         super().__init__(id=id)
         self.view = Viewport(story)
@@ -69,8 +71,7 @@ class Canvas(Widget):
             return
         view = self.view
         view.width, view.height = width - GUTTER - SCROLLBAR, height
-        for row in view.story.live:
-            row.changed()
+        view.story.spin()
         last = view.rows[-1].place if view.rows else Place(0)
         view.update()
         before, self._painted = self._painted, self._rows()

@@ -8,6 +8,7 @@ from turnstile.render.figures import count, duration
 from turnstile.render.lines import ERROR, MUTED, WARNING
 from turnstile.ui.transcript.blocks import Answer, Aside, Block, Note, Prompt, Row
 from turnstile.ui.transcript.calls import Call, FullResult
+from turnstile.ui.transcript.folds import FEWEST_FOLDED, Fold
 from turnstile.ui.transcript.replies import Thinking, reply_blocks
 
 LEVELS = {"info": ("i", MUTED), "warning": ("!", WARNING), "error": ("✗", ERROR)}
@@ -16,12 +17,17 @@ COMPACTIONS = {"cleared": "old results cleared", "summarised": "summarised", "tr
 
 
 class TranscriptModel:
+    """The blocks in the order in which they show, with a guess at the height of each."""
+
     def __init__(self, full_result: FullResult) -> None:
         self.blocks: list[Block] = []
         self.live: set[Row] = set()
         self.last_answer = ""
+        self.calls: dict[str, Call] = {}
+        self.prompts: list[Prompt] = []
         self._full_result = full_result
-        self._calls: dict[str, Call] = {}
+        self._last_nested: dict[Call, Block] = {}
+        """The block that ends what a subagent or a program has shown so far."""
         self._streamed: list[Answer | Thinking] = []
         self._stream_index = -1
         self._unanswered: list[Prompt] = []
@@ -35,12 +41,15 @@ class TranscriptModel:
                 self._stream(event)
             case events.ReplyReceived():
                 self._reply(event)
-            case events.CallProposed() if not (call := self._calls.get(event.call_id)) or call.finish:
-                self._calls[event.call_id] = call = Call(event, self._full_result)
+            case events.CallProposed() if not (call := self.calls.get(event.call_id)) or call.finish:
+                self.calls[event.call_id] = call = Call(event, self._full_result)
                 self.add(call, event.parent)
                 self._line_up(call)
+                if (call.read_only or event.parent) and not call.makes_calls:
+                    self._fold(call)
             case events.PromptSent(parent=None):
                 self._unanswered.append(prompt := Prompt(event))
+                self.prompts.append(prompt)
                 self.add(prompt)
             case events.PromptWithdrawn(parent=None):
                 while self._unanswered:
@@ -48,7 +57,7 @@ class TranscriptModel:
                     self.touch(prompt)
             case events.RequestStarted():
                 self._end_stream()
-            case _ if call := self._calls.get(getattr(event, "call_id", "")):
+            case _ if call := self.calls.get(getattr(event, "call_id", "")):
                 call.advance(event)
                 if isinstance(event, events.CallStarted | events.CallFinished):
                     self._set_live(call, isinstance(event, events.CallStarted))
@@ -58,10 +67,12 @@ class TranscriptModel:
 
     def add(self, block: Block, parent: str | None = None) -> None:
         at = len(self.blocks)
-        if call := self._calls.get(parent or ""):
-            block.depth, at = call.depth + 1, call.index + 1
+        if call := self.calls.get(parent or ""):
+            block.depth = call.depth + 1
+            at = self._last_nested.get(call, call).index + 1
             while at < len(self.blocks) and self.blocks[at].depth > call.depth:
                 at += 1
+            self._last_nested[call] = block
         self._splice(at, at, [block])
 
     def holds(self, block: Block) -> bool:
@@ -70,19 +81,40 @@ class TranscriptModel:
     def touch(self, block: Block) -> None:
         block.changed()
         del self._ends[block.index :]
+        if isinstance(fold := block.fold, Fold):
+            if isinstance(block, Call):
+                fold.recount(block)
+            if fold.calls >= FEWEST_FOLDED:
+                self.touch(fold)
 
     def settle(self, *, paused: bool) -> None:
         """Nothing spins in a history. Unless it is only paused, what still seems to run was cut short."""
         for row in list(self.live):
-            self._set_live(row, False)
             if isinstance(row, Call):
-                row.paused = paused
+                row.still_running = paused
+            self._set_live(row, False)
+
+    def spin(self) -> None:
+        """Has all that spins drawn again."""
+        for row in self.live:
+            row.changed()
+            if isinstance(row.fold, Fold):
+                row.fold.changed()
+
+    def in_sight(self, block: Block) -> Block:
+        """The block, or the fold that hides it."""
+        return block.fold if block.hidden and isinstance(block.fold, Fold) else block
+
+    def beside(self, block: Block, step: int) -> Block | None:
+        """The nearest one that shows, above or below."""
+        indexes = range(block.index + step, len(self.blocks) if step > 0 else -1, step)
+        return next((self.blocks[index] for index in indexes if not self.blocks[index].hidden), None)
 
     def span(self, index: int) -> tuple[int, int]:
         """Where a block starts and ends, in guessed lines."""
         ends = self._ends
         for block in self.blocks[len(ends) :]:
-            ends.append((ends[-1] if ends else 0) + block.weight)
+            ends.append((ends[-1] if ends else 0) + (0 if block.hidden else block.weight))
         return ends[index - 1] if index else 0, ends[index]
 
     @property
@@ -135,6 +167,24 @@ class TranscriptModel:
             above.name_width = call.name_width
             above.changed()
 
+    def _fold(self, call: Call) -> None:
+        """Adds a call to the fold of the call above it, if only thinking lies between them."""
+        start = call.index
+        while start and isinstance(above := self.blocks[start - 1], Thinking) and above.depth == call.depth:
+            start -= 1
+        above = self.blocks[max(0, start - 1)]
+        if isinstance(above.fold, Fold) and above.depth == call.depth:
+            fold = above.fold
+        else:
+            fold, start = Fold(), call.index
+            fold.depth = call.depth
+        for block in self.blocks[start : call.index + 1]:
+            fold.take(block)
+        if fold.calls == FEWEST_FOLDED:
+            first = fold.members[0].index
+            self._splice(first, first, [fold])
+        self.touch(call)
+
     def _stream(self, event: events.TextStreamed) -> None:
         kind = Thinking if event.thinking else Answer
         block = self._streamed[-1] if self._streamed else None
@@ -151,7 +201,7 @@ class TranscriptModel:
         self.touch(block)
 
     def _reply(self, reply: events.ReplyReceived) -> None:
-        blocks = [] if reply.use == "summary" else reply_blocks(reply.content, self._calls)
+        blocks = [] if reply.use == "summary" else reply_blocks(reply.content, self.calls)
         answers = [block for block in blocks if isinstance(block, Answer)]
         if reply.parent:
             for block in blocks:

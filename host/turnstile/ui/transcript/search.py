@@ -1,8 +1,7 @@
 """Finds text as it reads on screen, and lays out only what could hold it."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from turnstile.render.lines import text_in
@@ -10,6 +9,8 @@ from turnstile.ui.transcript.blocks import Block, Row
 from turnstile.ui.transcript.viewport import Place, Shown, Viewport
 
 MARKUP = r"[*_`~\\]*+"
+SLICE = 200_000
+"""The characters of a large block that are looked through in one step."""
 SOURCE_GAP = r"(?:\\n|[\s*_`~>\":,|·\[\]()])+"
 
 
@@ -19,8 +20,12 @@ class Hit(NamedTuple):
 
 
 class Search:
+    """One text that is looked for, and the match at which the reader stands."""
+
     def __init__(self, text: str, view: Viewport, last: "Search | None") -> None:
-        self.text, self._view, self._lowered = text, view, text.lower().strip()
+        self.text = text
+        self._view = view
+        self._lowered = text.lower().strip()
         self.hit: Hit | None = last.hit if last else None
         self._opened: Block | None = last._opened if last else None
         """Unfolded only to show a hit, so it folds again when the search moves on."""
@@ -32,32 +37,36 @@ class Search:
         # A match may run over the end of a line, even in the middle of a word.
         self._on_screen = re.compile(r"[\s│▏]+".join(r"(?:\n[ ▏]*)?".join(map(re.escape, w)) for w in words), re.I)
 
-    def advance(self, *, backwards: bool, stay: bool) -> Hit | None:
-        """The next hit, around the ends if need be. With `stay`, the current one will do."""
+    def advance(self, *, backwards: bool, stay: bool) -> Generator[None, None, None]:
+        """Moves `hit` on, around the ends if need be. With `stay`, the current one will do.
+
+        It yields after each short step, and may be closed there.
+        """
         view = self._view
         if not view.rows:
-            return None
+            self.hit = None
+            return
         if self.hit and view.rows[0].place <= self.hit.place <= view.rows[-1].place:
             start = self.hit
         else:
-            start, stay = Hit(view.rows[-1].place, view.width) if backwards else Hit(view.rows[0].place, 0), True
+            start = Hit(view.rows[-1].place, view.width) if backwards else Hit(view.rows[0].place, 0)
+            stay = True
+
+        def is_ahead(hit: Hit) -> bool:
+            return (hit < start if backwards else hit > start) or (stay and hit == start)
+
         blocks, at, step = view.story.blocks, start.place.block, -1 if backwards else 1
-        ahead = (
-            hit
-            for hit in self._hits(blocks[at], step, start.place.part)
-            if (hit < start if backwards else hit > start) or (stay and hit == start)
-        )
-        others = (self._hits(blocks[(at + step * n) % len(blocks)], step) for n in range(1, len(blocks) + 1))
-        before = self._opened
-        self.hit = next(chain(ahead, chain.from_iterable(others)), None)
-        found = blocks[self.hit.place.block] if self.hit else None
-        if self.hit and isinstance(found, Row) and not self.hit.place.part:
-            found = None  # Its head shows without unfolding.
-        opened = {block for block in (before, self._opened) if block}
-        self._opened = found if found in opened else None
-        for block in opened - {found}:
-            self._unfold(block, False)
-        return self.hit
+        around = (blocks[at + 1 :] + blocks[: at + 1]) if step > 0 else (blocks[at:] + blocks[:at])[::-1]
+        hit = yield from self._find(blocks[at], step, start.place.part, is_ahead)
+        for block in around:
+            if hit:
+                break
+            hit = yield from self._find(block, step)
+        self._stop_at(hit)
+
+    def go_into(self, block: Block, part: int) -> Iterator[None]:
+        """Moves `hit` to the first match in one block, from that part on."""
+        self._stop_at((yield from self._find(block, 1, part)))
 
     def marks(self, rows: list[Shown]) -> Iterator[tuple[Hit, Place, int, int]]:
         """For each row that a match touches: the match, the row and the characters."""
@@ -72,23 +81,57 @@ class Search:
                 index, offset = index + 1, offset + len(texts[index]) + 1
                 yield hit, rows[index].place, 0, min(match.end() - offset, len(texts[index]))
 
-    def _hits(self, block: Block, step: int, part: int | None = None) -> Iterator[Hit]:
-        """A folded block is left open only if the caller stops at one of its hits."""
+    def _find(
+        self, block: Block, step: int, part: int | None = None, wanted: Callable[[Hit], bool] = lambda _: True
+    ) -> Generator[None, None, Hit | None]:
+        """Leaves a folded block open only if it has a hit."""
         # Going on within an open block saves reading a very large result again at each key.
-        if not (block is self._opened and part is not None) and not self._may_hold(block.searchable):
-            return
-        opened = block.foldable and not block.unfolded
+        is_going_on = block is self._opened and part is not None
+        if not is_going_on and not (yield from self._may_be_in(block)):
+            return None
+        opened = (block.foldable or block.covered) and not block.unfolded
         if opened:
-            self._opened = block
             self._unfold(block, True)
-        last = len(block.parts) - 1
-        first = (0 if step > 0 else last) if part is None else min(part, last)
-        for index in range(first, last + 1 if step > 0 else -1, step):
-            if len(text := block.parts[index].text) < 200 or self._may_hold(text):
-                hits = dict.fromkeys(hit for hit, *_ in self.marks(self._view.part_rows(block, index)))
-                yield from list(hits)[::step]
-        if opened:
-            self._unfold(block, False)
+        hit = None
+        try:
+            last = len(block.parts) - 1
+            index = (0 if step > 0 else last) if part is None else min(part, last)
+            # The block may change or go between two steps.
+            while 0 <= index < len(block.parts) and self._view.story.holds(block):
+                if len(text := block.parts[index].text) < 200 or self._may_hold(text):
+                    hits = [hit for hit, *_ in self.marks(self._view.part_rows(block, index))]
+                    if hit := next(filter(wanted, hits[::step]), None):
+                        break
+                index += step
+                yield
+        finally:
+            if opened and not hit:
+                self._unfold(block, False)
+        if opened and hit:
+            self._close_opened()
+            self._opened = block
+        return hit
+
+    def _stop_at(self, hit: Hit | None) -> None:
+        self.hit = hit
+        found = self._view.story.blocks[hit.place.block] if hit else None
+        shows_folded = hit and isinstance(found, Row) and not hit.place.part and not found.covered
+        if found is not self._opened or shows_folded:
+            self._close_opened()
+
+    def _close_opened(self) -> None:
+        if self._opened:
+            self._unfold(self._opened, False)
+        self._opened = None
+
+    def _may_be_in(self, block: Block) -> Generator[None, None, bool]:
+        source = block.searchable
+        overlap = 10 * len(self.text)
+        for start in range(0, len(source), SLICE):
+            yield
+            if self._may_hold(source[start : start + SLICE + overlap]):
+                return True
+        return False
 
     def _unfold(self, block: Block, unfolded: bool) -> None:
         block.unfolded = unfolded

@@ -28,8 +28,11 @@ class Shown(NamedTuple):
 
 
 class Viewport:
+    """A window on the blocks, which lays out only the lines that it shows."""
+
     def __init__(self, story: TranscriptModel) -> None:
-        self.story, self.width, self.height = story, 80, 24
+        self.story = story
+        self.width, self.height = 80, 24
         self.rows: list[Shown] = []
         """As of the last update: an event since then may have moved or removed their blocks."""
         self._top: tuple[Block, Place] | None = None
@@ -93,7 +96,8 @@ class Viewport:
         """From a place on; one that no longer exists stands for the nearest that does."""
         blocks = self.story.blocks
         for index in range(start.block, len(blocks)):
-            block = blocks[index]
+            if (block := blocks[index]).hidden:
+                continue
             first, skip = (min(start.part, len(block.parts) - 1), start.line) if index == start.block else (0, -1)
             if skip < 0 and not first and self._spaced(index):
                 yield Shown(Place(index), NOTHING, NOTHING)
@@ -106,7 +110,8 @@ class Viewport:
         """The rows before a place, nearest first."""
         blocks = self.story.blocks
         for index in range(min(end.block, len(blocks) - 1), -1, -1):
-            block = blocks[index]
+            if (block := blocks[index]).hidden:
+                continue
             last = len(block.parts) - 1
             for part in range(min(end.part, last) if index == end.block else last, -1, -1):
                 margin, lines = self._part(block, part)

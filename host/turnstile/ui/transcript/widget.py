@@ -1,23 +1,26 @@
 """The transcript: one widget for the whole conversation, however long."""
 
+import asyncio
 import re
-from collections.abc import Iterable
-from typing import ClassVar
+import time
+from collections.abc import Generator, Iterable, Iterator
+from typing import ClassVar, Literal
 
 from rich.cells import cell_len
 from rich.console import RenderableType
-from textual import events
+from textual import events, work
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 from textual.selection import Selection
 
+from turnstile.base.errors import TurnstileError
 from turnstile.core.events import CallProgressed, Event, TextStreamed
 from turnstile.render.figures import count
 from turnstile.render.images import Picture
 from turnstile.render.lines import text_in
 from turnstile.render.safe import visible
 from turnstile.ui.transcript.blocks import Block, View
-from turnstile.ui.transcript.calls import FullResult
+from turnstile.ui.transcript.calls import Call, FullResult
 from turnstile.ui.transcript.canvas import GUTTER, SCROLLBAR, Canvas, place_number
 from turnstile.ui.transcript.model import TranscriptModel
 from turnstile.ui.transcript.search import Search
@@ -28,9 +31,13 @@ WARM_MODULES = ("turnstile.render.markdown", "pygments.lexers.python")
 WHEEL_LINES = 3
 RIGHT_BUTTON = 3
 MOST_COPIED = 1_000_000
+SEARCH_SLICE_SECONDS, SEARCH_PAUSE_SECONDS = 0.008, 0.001
+"""A key takes many turns of the event loop to be drawn, so a search has to pause for longer than one."""
 
 
 class Transcript(Canvas, can_focus=True):
+    """Shows a conversation's events, and lets the reader move through them by key and mouse."""
+
     DEFAULT_CSS = "Transcript { height: 1fr; width: 1fr; }"
     FOCUS_ON_CLICK = False  # What is typed after a click still goes to the prompt.
     BINDING_GROUP_TITLE = "Transcript"
@@ -40,6 +47,8 @@ class Transcript(Canvas, can_focus=True):
         Binding("enter,space", "fold", "Unfold or fold"),
         Binding("c", "copy", "Copy the block or the selection"),
         Binding("o", "open", "Open the image"),
+        Binding("s", "table('save')", "Save the table as CSV"),
+        Binding("p", "table('plot')", "Plot the table"),
         Binding("n", "again(False)", "Next match"),
         Binding("N", "again(True)", "Previous match"),
         Binding("shift+up", "lines(-1)", "Scroll up a line", show=False),
@@ -53,6 +62,8 @@ class Transcript(Canvas, can_focus=True):
     def __init__(self, full_result: FullResult, *, id: str | None = None) -> None:
         super().__init__(TranscriptModel(full_result), id)
         self._full_result = full_result
+        self._steps: Generator[None, None, None] | None = None
+        """What is left of the latest search."""
         self._grip: int | None = None
         """While the scrollbar is dragged: the row of the thumb that is held."""
 
@@ -60,7 +71,8 @@ class Transcript(Canvas, can_focus=True):
         self.view.story.apply(event)
         if self.cursor and not self.view.story.holds(self.cursor):
             self.cursor = None
-        self.paint_soon(urgent=not isinstance(event, TextStreamed | CallProgressed))
+        comes_in_floods = event.parent or isinstance(event, TextStreamed | CallProgressed)
+        self.paint_soon(urgent=not comes_in_floods)
 
     def load(self, events: Iterable[Event], *, paused: bool = False) -> None:
         """With `paused`, more events followed these, so a call that is open was still running."""
@@ -68,7 +80,9 @@ class Transcript(Canvas, can_focus=True):
         for event in events:
             story.apply(event)
         story.settle(paused=paused)
-        self.view, self.cursor, self.finder = Viewport(story), None, None
+        self._end_search()
+        self.view = Viewport(story)
+        self.cursor = None
         if self.is_mounted:
             if self.text_selection:
                 self.screen.clear_selection()
@@ -78,19 +92,44 @@ class Transcript(Canvas, can_focus=True):
         self.view.story.add(View(view, self.app.console))
         self.follow()
 
-    def search(self, text: str, backwards: bool = False) -> bool:
+    async def search(self, text: str, backwards: bool = False) -> bool:
         """The same text again moves on; a changed one stays on the current match if that still fits."""
-        last, hit = self.finder, None
-        self.finder = Search(text, self.view, last) if text.strip() else None
+        last = self.finder
+        self._end_search()
         self.view.update()
-        if self.finder and (hit := self.finder.advance(backwards=backwards, stay=not last or last.text != text)):
-            self.cursor = self.view.story.blocks[hit.place.block]
-            self.view.hold()
-            self.view.update()
-            if not self.view.rows[0].place <= hit.place <= self.view.rows[-1].place:
-                self.view.go(hit.place, self.view.height // 3)
-        self.paint()
-        return hit is not None
+        if text.strip():
+            self.finder = finder = Search(text, self.view, last)
+            self._steps = finder.advance(backwards=backwards, stay=not last or last.text != text)
+            pause_at = time.monotonic() + SEARCH_SLICE_SECONDS
+            for _ in self._steps:
+                if time.monotonic() > pause_at:
+                    await asyncio.sleep(SEARCH_PAUSE_SECONDS)
+                    pause_at = time.monotonic() + SEARCH_SLICE_SECONDS
+            if self.finder is not finder:  # A later search has ended this one.
+                return False
+        return self._show_hit()
+
+    def jump_to(self, text: str, *, call_id: str | None = None, prompt: int | None = None) -> bool:
+        """Shows a call's result or a prompt, with the text marked. False if there is no such place."""
+        story = self.view.story
+        block: Block | None = story.calls.get(call_id or "")
+        if prompt is not None and prompt < len(story.prompts):
+            block = story.prompts[prompt]
+        if not block:
+            return False
+        self._end_search()
+        block.unfolded = block.foldable
+        story.touch(block)
+        for wording in _wordings(text):
+            finder = Search(wording, self.view, None)
+            for _ in finder.go_into(block, block.result_part if isinstance(block, Call) else 0):
+                pass
+            if finder.hit:
+                self.finder = finder
+                self.view.go(finder.hit.place, self.view.height // 3)
+                return self._show_hit()
+        self._point_at(block)
+        return True
 
     def last_answer(self) -> str:
         return visible(self.view.story.last_answer)
@@ -126,19 +165,22 @@ class Transcript(Canvas, can_focus=True):
             self._point_at(blocks[0])
 
     def action_last(self) -> None:
-        self.cursor = next(reversed(self.view.story.blocks), None)
+        story = self.view.story
+        self.cursor = story.in_sight(story.blocks[-1]) if story.blocks else None
         self.follow()
 
     def action_move(self, step: int) -> None:
         self.view.update()
-        blocks = self.view.story.blocks
+        story = self.view.story
         if self.cursor and self._cursor_in_view():
-            if self.cursor.index + step == len(blocks):
+            if beside := story.beside(self.cursor, step):
+                self._point_at(beside)
+            elif step > 0:
                 self.page_down()
             else:
-                self._point_at(blocks[max(0, self.cursor.index + step)])
+                self._point_at(self.cursor)
         elif self.view.rows:
-            self.cursor = blocks[self.view.rows[0 if step > 0 else -1].place.block]
+            self.cursor = story.blocks[self.view.rows[0 if step > 0 else -1].place.block]
             self.paint()
 
     def action_fold(self) -> None:
@@ -152,9 +194,23 @@ class Transcript(Canvas, can_focus=True):
         if self.cursor:
             self.app.push_screen(Viewer(self.cursor.pictures))
 
+    @work
+    async def action_table(self, use: Literal["save", "plot"]) -> None:
+        """Takes the table at the cursor, or else the last one in view."""
+        from turnstile.ui.transcript.tables import plot_table, save_table
+
+        self.view.update()
+        blocks = [self.view.story.blocks[row.place.block] for row in reversed(self.view.rows)]
+        if self.cursor in blocks:
+            blocks.insert(0, self.cursor)
+        try:
+            await (save_table if use == "save" else plot_table)(self.app, list(dict.fromkeys(blocks)))
+        except TurnstileError as error:
+            self.notify(str(error), severity="warning", markup=False)
+
     def action_again(self, backwards: bool) -> None:
         if self.finder:
-            self.search(self.finder.text, backwards)
+            self.run_worker(self.search(self.finder.text, backwards))
 
     def on_focus(self) -> None:
         self.paint()
@@ -214,12 +270,28 @@ class Transcript(Canvas, can_focus=True):
             self._select_around(row, at.x, r"\S+" if event.chain == 2 else r".+")
         self.paint()
 
+    def _end_search(self) -> None:
+        if self._steps:
+            self._steps.close()
+        self.finder = None
+
+    def _show_hit(self) -> bool:
+        if hit := self.finder and self.finder.hit:
+            self.cursor = self.view.story.blocks[hit.place.block]
+            if self.view.following:
+                self.view.hold()
+            self.view.update()
+            if not self.view.rows[0].place <= hit.place <= self.view.rows[-1].place:
+                self.view.go(hit.place, self.view.height // 3)
+        self.paint()
+        return bool(hit)
+
     def _cursor_in_view(self) -> bool:
         return self.cursor is not None and any(row.place.block == self.cursor.index for row in self.view.rows)
 
     def _point_at(self, block: Block) -> None:
-        self.cursor = block
-        self.view.reveal(block)
+        self.cursor = self.view.story.in_sight(block)
+        self.view.reveal(self.cursor)
         self.paint()
 
     def _toggle(self, block: Block) -> None:
@@ -249,3 +321,14 @@ class Transcript(Canvas, can_focus=True):
         elif text:
             self.app.copy_to_clipboard(visible(text))
             self.notify(f"Copied {len(text):,} characters.", timeout=2)
+
+
+def _wordings(text: str) -> Iterator[str]:
+    """The text, and then what to settle for: it may be cut by a table's column, or a number written another way."""
+    words = text[:300].split()
+    if words:
+        yield " ".join(words)
+        if re.fullmatch(r"\d{4,}(\.0+)?", words[0]):
+            yield f"{int(words[0].partition('.')[0]):,}"
+        yield " ".join(words[:4])
+        yield max(words, key=len)
