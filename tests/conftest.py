@@ -22,7 +22,7 @@ Done = namedtuple("Done", "status out err")
 def home(tmp_path_factory, monkeypatch):
     """Keeps each test from the machine's keys, keyring, config and state."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OTEL_")) or name == "NO_COLOR":
+        if name.startswith(("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_", "OTEL_")) or name == "NO_COLOR":
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("TURNSTILE_HOME", str(folder))

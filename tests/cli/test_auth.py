@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.fakes import keyrings
@@ -55,6 +57,19 @@ def test_a_job_on_an_endpoint_that_needs_no_key_runs_whatever_the_keyring_does(c
 
 
 def test_status_tells_a_locked_keyring_from_a_missing_key(cli, monkeypatch):
-    assert "There is no key" in cli("auth", "status").err
+    assert "There is no API key" in cli("auth", "status").err
     keyrings.use(monkeypatch, keyrings.LockedKeyring)
     assert "No key can be read for https://api.anthropic.com. The keyring is locked." in cli("auth", "status").err
+
+
+def test_a_slow_keyring_is_named_and_its_key_used(cli, api, monkeypatch):
+    def read_slowly(*_):
+        time.sleep(0.2)
+        return KEY
+
+    keyrings.use(monkeypatch, keyrings.FileKeyring)
+    monkeypatch.setattr(keyrings.FileKeyring, "get_password", read_slowly)
+    monkeypatch.setattr("turnstile.config.keyring_store.NOTICE_SECONDS", 0.01)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "\r")
+    api.will("Done.")
+    assert "for the keyring" in cli("-p", "Go").err and KEY in api.exchanges[0].headers["authorization"]

@@ -1,3 +1,5 @@
+import errno
+
 from tests.fakes import keyrings
 from tests.fakes.api import Handler
 from tests.fakes.world import LOOKUP, tool
@@ -72,3 +74,16 @@ def test_an_endpoint_that_is_something_else_fails(cli, api, monkeypatch):
 def test_a_refused_key_fails(cli, api, monkeypatch):
     monkeypatch.setattr(Handler, "do_GET", lambda handler: handler.send_json({}, 401))
     assert "auth login" in marked(cli("doctor"), "FAIL")["endpoint"]
+
+
+def test_a_state_folder_that_cannot_be_written_fails(cli, api, monkeypatch):
+    def refuse(**_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # Permissions would not hold root back.
+    assert "Read-only file system" in marked(cli("doctor"), "FAIL")["state"]
+
+
+def test_a_missing_certificate_file_fails(cli, api, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    assert list(marked(cli("doctor"), "FAIL")) == ["certificates"]

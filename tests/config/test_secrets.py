@@ -1,6 +1,5 @@
 import asyncio
 import json
-import os
 
 import pytest
 from hypothesis import given
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.fakes import keyrings
 from turnstile.base.errors import UsageError
-from turnstile.config import secrets
+from turnstile.config import api_key, secrets
 from turnstile.config.load import load_settings
 from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
 
@@ -46,17 +45,15 @@ async def test_a_write_that_is_not_kept_fails_and_spares_the_old_value(keyring, 
         ("no.such.Keyring", "failed"),
     ],
 )
-async def test_an_unusable_keyring_says_why_and_blocks_nothing(monkeypatch, backend, said):
+async def test_an_unusable_keyring_says_why(monkeypatch, backend, said):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", backend)
     with pytest.raises(secrets.NoKeyring, match=said):
         await secrets.put("token", SECRET)
-    assert await secrets.api_key(None) is None
 
 
 async def test_a_hanging_keyring_has_a_deadline(hanging_keyring):
     with pytest.raises(secrets.NoKeyring, match="did not answer"):
         await secrets.get("token")
-    assert await secrets.api_key(None) is None
 
 
 async def test_references_expand_once(keyring, monkeypatch):
@@ -119,29 +116,28 @@ def test_settings_about_secrets_are_not_secrets():
 
 async def test_a_key_from_the_environment_is_trimmed_and_blank_means_unset(keyring, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", f"{KEY}\r")
-    assert await secrets.api_key(None) == KEY
+    assert (await api_key.find_key(None)).value == KEY
     assert secrets.redact(KEY) == "[secret]"
     monkeypatch.setenv("ANTHROPIC_API_KEY", "\r")
-    assert await secrets.api_key(None) is None
-    assert "ANTHROPIC_API_KEY" not in os.environ
+    assert await api_key.find_key(None) is None
 
 
 @pytest.mark.parametrize("text", [f"{KEY} x", f"{KEY}\nx", f"{KEY}…"])
 def test_a_damaged_key_is_refused_without_being_shown(text):
     with pytest.raises(UsageError) as error:
-        secrets.clean_key(text)
+        api_key.clean_key(text)
     assert KEY not in str(error.value)
 
 
 async def test_a_stored_key_goes_only_to_its_endpoint(keyring, monkeypatch):
-    await secrets.store_api_key(KEY, None)
-    assert await secrets.api_key("https://API.anthropic.com/") == KEY
-    assert await secrets.api_key("https://gateway.example") is None
+    await api_key.store_key(KEY, None)
+    assert (await api_key.find_key("https://API.anthropic.com/")).value == KEY
+    assert await api_key.find_key("https://gateway.example") is None
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://gateway.example")
-    assert await secrets.api_key(None) is None
+    assert await api_key.find_key(None) is None
 
 
 async def test_the_sdks_other_credentials_come_before_a_stored_key(keyring, monkeypatch):
-    await secrets.store_api_key(KEY, None)
+    await api_key.store_key(KEY, None)
     monkeypatch.setenv("ANTHROPIC_PROFILE", "work")
-    assert await secrets.api_key(None) is None
+    assert await api_key.find_key(None) is None

@@ -12,7 +12,7 @@ from turnstile.app.job import Job
 from turnstile.app.restrictions import stricter
 from turnstile.app.resuming import flags_to_resume
 from turnstile.base.errors import TurnstileError
-from turnstile.config import editing, project, secrets
+from turnstile.config import api_key, editing, project
 from turnstile.config.settings import Settings
 from turnstile.core.events import Emit, Event, Noticed
 from turnstile.core.gate.policy import Mode, Policy
@@ -92,10 +92,10 @@ class ChatBackend:
         return await (await self.host.endpoint.api()).model_names()
 
     async def use_key(self, key: str) -> str | None:
-        key = secrets.clean_key(key)
+        key = api_key.clean_key(key)
         self.host.endpoint.reset(key)
         try:
-            await secrets.store_api_key(key, self.settings.model.base_url)
+            await api_key.store_key(key, self.settings.model.base_url)
         except TurnstileError as error:
             return str(error)
         return None

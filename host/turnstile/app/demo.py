@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnstile.base.errors import UsageError
+from turnstile.config.api_key import ApiKey
 from turnstile.config.paths import state_dir
 from turnstile.config.settings import Price, ServerSettings, Settings
 
@@ -63,8 +64,11 @@ def api() -> "Api":
 
     from turnstile.claude.api import Api
     from turnstile.claude.demo import respond
+    from turnstile.claude.providers.direct import Direct
 
-    return Api("scripted-demo-key", "http://demo.invalid", httpx2.MockTransport(respond))
+    return Api(
+        Direct("http://demo.invalid", ApiKey("scripted-demo-key", "the demo"), transport=httpx2.MockTransport(respond))
+    )
 
 
 def _prune(parent: Path) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from turnstile.app import demo
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
-from turnstile.config import secrets
+from turnstile.claude.connecting import connect
 from turnstile.config.settings import Settings
 from turnstile.mcp_client.pool import SDK_MODULES
 
@@ -42,19 +42,12 @@ class Endpoint:
         if self._api:
             self._api.cancel()
             with suppress(asyncio.CancelledError, TurnstileError):
-                await self._api
+                await (await self._api).aclose()
 
     async def _build(self) -> "Api":
         # The servers' SDK comes first, so that they start while the other one loads.
         if any(server.enabled for server in self._settings().servers.values()):
             await background.load(*SDK_MODULES)
         await background.load(*MODEL_MODULES)
-        from turnstile.claude.api import Api
-
         settings = self._settings()
-        # Building a client loads the certificates, which would hold up a keystroke.
-        if demo.is_in(settings):
-            return await background.in_thread(demo.api)
-        base_url = settings.model.base_url
-        key = self.key or await secrets.api_key(base_url)
-        return await background.in_thread(lambda: Api(key, base_url))
+        return await background.in_thread(demo.api) if demo.is_in(settings) else await connect(settings.model, self.key)

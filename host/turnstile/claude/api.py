@@ -1,126 +1,152 @@
-"""The Anthropic SDK: sending a request, and what its failures mean."""
+"""Requests through one of the Anthropic SDK's clients."""
 
-import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import json
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from typing import Any
 from urllib.parse import quote
 
 import anthropic
 import httpx2
 
+from turnstile.base import network
 from turnstile.base.errors import TurnstileError, UsageError
-from turnstile.base.wire import Json, shorten
-from turnstile.claude.failures import NO_CREDENTIALS, Rejected, Transient
+from turnstile.base.wire import Json
+from turnstile.claude.error_answers import failure_from, quoted
+from turnstile.claude.failures import ATTEMPTS, ApiFailure, ProtocolBroken
+from turnstile.claude.providers.provider import Provider
 
 LOOKUP_SECONDS = 5.0
-STREAM_STATUSES = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-    "rate_limit_error": 429,
-    "overloaded_error": 529,
-}
+ATTEMPTS_AFTER_A_DROP = 3
+"""Fewer than usual, since each is billed."""
 
 
 class Api:
-    def __init__(
-        self, key: str | None, base_url: str | None, transport: httpx2.AsyncBaseTransport | None = None
-    ) -> None:
-        """With no key, the SDK looks for its other kinds of credentials."""
-        try:
-            self._client = anthropic.AsyncAnthropic(
-                api_key=key,
-                base_url=base_url,
-                max_retries=0,  # The SDK retries out of sight, and never in the middle of a stream.
-                open_telemetry=False,  # Our own spans are masked.
-                http_client=httpx2.AsyncClient(transport=transport) if transport else None,
-            )
-        except (anthropic.AnthropicError, httpx2.InvalidURL) as error:
-            raise UsageError(f"The API's address or credentials cannot be used: {error}") from error
-        self.address = f"{self._client.base_url.scheme}://{self._client.base_url.netloc.decode()}"
-        if not self.has_credentials and self._client.base_url.host != "api.anthropic.com":
-            self._client.api_key = "none"  # A local endpoint needs no key, but the SDK insists on one.
+    """Sends a request once, and gives plain JSON or an ApiFailure back."""
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self._client = provider.client
+        self.address = network.origin(self._client.base_url)
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self._client.api_key or self._client.auth_token or self._client.credentials)
+        return not self.provider.needs_key
+
+    def describe_route(self) -> str:
+        """The address, and the proxy on the way there."""
+        with self._translated(1):
+            proxy = network.proxy_for(self._client.base_url)
+        return f"{self.address} through {proxy}" if proxy else self.address
+
+    def require_credentials(self) -> None:
+        if not self.has_credentials:
+            raise UsageError(self.provider.sign_in)
 
     @asynccontextmanager
-    async def stream(self, body: bytes, model: str) -> AsyncIterator[tuple[str | None, AsyncIterator[Json]]]:
-        """The request id and the events. `post` takes a body that is already encoded and gives plain JSON back;
-        the typed methods would encode the whole history again and build an object for each delta."""
-        async with self._translated(model):
-            stream = await self._client.post(
-                "/v1/messages", content=body, cast_to=object, stream=True, stream_cls=anthropic.AsyncStream[object]
-            )
-            async with stream:
-                yield stream.response.headers.get("request-id"), (e async for e in stream if isinstance(e, dict))
+    async def stream(self, body: bytes) -> AsyncIterator[tuple[str | None, AsyncIterator[Json]]]:
+        """The request id and the events. `post` takes a body that is already encoded; the typed methods would encode
+        the whole history again and build an object for each delta."""
+        response = await self._send("post", "/v1/messages", stream=True, **self.provider.payload(body))
+        try:
+            async with aclosing(self._events(response)) as events:
+                yield response.headers.get("request-id"), events
+        finally:
+            await response.aclose()
 
     async def model(self, name: str) -> Json:
         """What the Models API says, or nothing: many endpoints lack it."""
-        try:
-            async with self._translated(name):
-                path = f"/v1/models/{quote(name, safe='')}"
-                found = await self._client.get(path, cast_to=object, options={"timeout": LOOKUP_SECONDS})
-        except TurnstileError:
-            return {}
-        return found if isinstance(found, dict) else {}
+        with suppress(TurnstileError):
+            return await self._look_up(f"/v1/models/{quote(name, safe='')}")
+        return {}
 
     async def model_names(self) -> list[str]:
-        async with self._translated(""):
-            page = await self._client.models.list(limit=1000, timeout=LOOKUP_SECONDS)
-        return [model.id for model in page.data or () if getattr(model, "lifecycle", None) != "retired"]
+        """Empty if the endpoint has no list."""
+        try:
+            page = await self._look_up("/v1/models", limit=1000)
+        except ApiFailure as failure:
+            if failure.status in (404, 405, 501):
+                return []
+            raise
+        try:
+            return [model["id"] for model in page.get("data") or () if model.get("lifecycle") != "retired"]
+        except (AttributeError, KeyError, TypeError):
+            raise ProtocolBroken(f"its list of models is {quoted(page)!r}") from None
 
-    @asynccontextmanager
-    async def _translated(self, model: str) -> AsyncIterator[None]:
-        if not self.has_credentials:
-            raise UsageError(NO_CREDENTIALS)
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def _look_up(self, path: str, **query: object) -> Json:
+        if not self.provider.lists_models:
+            return {}
+        response = await self._send("get", path, options={"timeout": LOOKUP_SECONDS, "params": query})
+        return _parsed(response.text)
+
+    async def _send(self, method: str, path: str, **arguments: Any) -> httpx2.Response:
+        self.require_credentials()
+        send: Callable[..., Awaitable[httpx2.Response]] = getattr(self._client, method)
+        with self._translated(ATTEMPTS):
+            if self.provider.renews_token:
+                with suppress(anthropic.AuthenticationError):  # The SDK then drops the token and gets another.
+                    return await send(path, cast_to=httpx2.Response, **arguments)
+            return await send(path, cast_to=httpx2.Response, **arguments)
+
+    async def _events(self, response: httpx2.Response) -> AsyncGenerator[Json]:
+        """An event's own `type` counts, so a frame needs no name."""
+        with self._translated(ATTEMPTS_AFTER_A_DROP):
+            kind = response.headers.get("content-type", "")
+            if ("json" in kind or "html" in kind) and b"\ndata:" not in b"\n" + await response.aread():
+                for event in _as_events(self._checked(response, response.text)):
+                    yield event
+                return
+            async for frame in anthropic.AsyncStream.raw_events(response):
+                if frame.event == "error":
+                    raise failure_from(response, frame.data, sign_in=self.provider.sign_in)
+                if frame.data == "[DONE]":
+                    yield {"type": "message_stop"}
+                elif frame.data and frame.event != "ping":
+                    yield {"type": frame.event} | self._checked(response, frame.data)
+
+    def _checked(self, response: httpx2.Response, text: str) -> Json:
+        event = _parsed(text)
+        if event.get("error"):
+            raise failure_from(response, event, sign_in=self.provider.sign_in)
+        if "choices" in event:
+            raise ProtocolBroken("it speaks OpenAI's chat format")
+        return event
+
+    @contextmanager
+    def _translated(self, attempts: int) -> Iterator[None]:
+        """A lost connection is worth `attempts`."""
         try:
             yield
         except anthropic.APIStatusError as error:
-            raise self._failure(error, model) from error
-        except (anthropic.APIConnectionError, httpx2.TransportError) as error:
-            raise Transient(f"The connection to {self.address} failed") from error
+            raise failure_from(error.response, error.body, sign_in=self.provider.sign_in) from error
+        except (anthropic.APIConnectionError, httpx2.RequestError) as error:
+            causes = list(network.causes(error))
+            for cause in causes:
+                if isinstance(cause, network.ConnectFailed):
+                    raise ApiFailure(str(cause), attempts=1 if cause.lasting else attempts) from error
+            said = "it fell silent" if isinstance(error, anthropic.APITimeoutError) else quoted(str(causes[-1]))
+            message = f"The connection to {self.address} was lost: {said.rstrip('.') or 'no reason given'}."
+            raise ApiFailure(message, attempts=attempts) from error
+        except self.provider.credential_errors as error:
+            said = quoted(str(error)).rstrip(".")
+            raise ApiFailure(f"Signing in to {self.provider.name} failed: {said}. {self.provider.sign_in}") from error
         except anthropic.AnthropicError as error:
-            raise TurnstileError(f"The request could not be made: {error}") from error
-
-    def _failure(self, error: anthropic.APIStatusError, model: str) -> TurnstileError:
-        # An error in the middle of a stream comes with status 200.
-        status = STREAM_STATUSES.get(error.type or "", 500) if error.status_code == 200 else error.status_code
-        said = shorten(" ".join(str(error.api_message or error.body or error.message).split()), 600)
-        if self._client.api_key and len(self._client.api_key) > 8:
-            said = said.replace(self._client.api_key, "[key]")
-        code = error.error_code or ""
-        if (
-            status == 402
-            or "spend_limit" in code
-            or re.search(r"credit balance|usage limits|spend(ing)? (limit|cap)", said)
-        ):
-            return TurnstileError(f"The account has reached its spend limit or has no credit left: {said}")
-        match status:
-            case 401:
-                return TurnstileError(
-                    "The API key was not accepted: check ANTHROPIC_API_KEY, or run `turnstile auth login`."
-                )
-            case 403:
-                return TurnstileError(f"This key may not make the request: {said}")
-            case 404 if model:
-                return TurnstileError(
-                    f"{self.address} does not know the model {model}: choose another with --model or /model."
-                )
-            case 400 | 413 | 422:
-                return Rejected(said, status, code)
-            case 408 | 409 | 429:
-                return Transient("The API is rate limiting" if status == 429 else said, _retry_after(error))
-            case _ if status >= 500:
-                reason = "The API is overloaded" if status == 529 else f"The API failed with status {status}"
-                return Transient(reason, _retry_after(error))
-        return TurnstileError(f"{self.address} answered with status {status}: {said}")
+            raise ApiFailure(f"The request could not be made: {quoted(str(error))}") from error
 
 
-def _retry_after(error: anthropic.APIStatusError) -> float | None:
-    value = error.response.headers.get("retry-after", "")
-    return float(value) if re.fullmatch(r"\d+(\.\d+)?", value) else None
+def _parsed(text: str) -> Json:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise ProtocolBroken(f"it sent {quoted(text)!r}")
+
+
+def _as_events(message: Json) -> list[Json]:
+    """For an endpoint that sends its reply in one piece."""
+    if not isinstance(message.get("content"), list):
+        raise ProtocolBroken(f"it sent {quoted(message)!r}")
+    start = {"type": "message_start", "message": message}
+    return [start, {"type": "message_delta", "delta": message}, {"type": "message_stop"}]

@@ -1,6 +1,7 @@
 """What a reply costs."""
 
-from collections.abc import Mapping
+import re
+from contextlib import suppress
 
 import genai_prices
 
@@ -8,11 +9,11 @@ from turnstile.base.wire import Json, prompt_tokens
 from turnstile.config.settings import Price
 
 
-def cost(model: str, usage: Json, overrides: Mapping[str, Price]) -> float | None:
-    """In dollars, or None if the model has no known price."""
+def cost(model_id: str, usage: Json, price: Price | None = None) -> float | None:
+    """In dollars, at `price` or else the listed one. None if the model has no known price."""
     read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
     output = usage.get("output_tokens") or 0
-    if price := overrides.get(model):
+    if price:
         return (
             (usage.get("input_tokens") or 0) * price.input
             + read * (price.input if price.cache_read is None else price.cache_read)
@@ -27,11 +28,18 @@ def cost(model: str, usage: Json, overrides: Mapping[str, Price]) -> float | Non
         web_searches=(usage.get("server_tool_use") or {}).get("web_search_requests"),
         output_tokens=output,
     )
-    try:
-        # Gateways often put the provider before the name.
-        return float(genai_prices.calc_price(counts, model.rpartition("/")[2], provider_id="anthropic").total_price)
-    except (LookupError, ValueError):
-        return None
+    for seller, name in _listings(model_id):
+        with suppress(LookupError, ValueError):
+            return float(genai_prices.calc_price(counts, name, provider_id=seller).total_price)
+    return None
+
+
+def _listings(model_id: str) -> list[tuple[str, str]]:
+    """Where to look a model up. Bedrock has rates of its own, and Anthropic's stand in for any that are not listed."""
+    name = model_id.rpartition("/")[2]  # Gateways put a provider before the name, and an ARN its account.
+    if bedrock := re.search(r"anthropic\.(.+?)(-v\d+(:\w+)*)?$", name):
+        return [("aws", name), ("anthropic", bedrock[1])]
+    return [("anthropic", name)]
 
 
 def uncached(usage: Json) -> Json:

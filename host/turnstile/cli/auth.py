@@ -1,16 +1,16 @@
 """`turnstile auth`: the API key and other secrets, in the keyring."""
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Coroutine
 from getpass import getpass
 from typing import Any
 
-from turnstile.base import background
 from turnstile.base.errors import TurnstileError, UsageError
+from turnstile.claude.connecting import connect
+from turnstile.claude.providers.choice import chosen_provider
 from turnstile.cli.flags import settings_for
-from turnstile.config import keyring_store, secrets
+from turnstile.config import api_key, secrets
 from turnstile.render.safe import one_line
 
 LONGEST = 100_000
@@ -19,57 +19,42 @@ Remainder = Coroutine[Any, Any, int]
 """A command reads what is typed before the event loop starts, so that Ctrl+C ends it with the echo back on."""
 
 
-class NoKey(TurnstileError):
-    pass
-
-
 def login(args: Namespace) -> Remainder:
-    base_url = settings_for(args).model.base_url
-    key = secrets.clean_key(_read(f"API key for {secrets.endpoint(base_url)}"))
+    model = settings_for(args).model
+    if (cloud := chosen_provider(model)) != "anthropic":
+        raise UsageError(f"The provider {cloud} has its own sign-in. `turnstile auth status` says what it lacks.")
+    base_url = model.base_url
+    key = api_key.clean_key(_read(f"API key for {api_key.endpoint(base_url)}"))
     return _login(key, base_url)
 
 
 async def _login(key: str, base_url: str | None) -> int:
     try:
-        await secrets.store_api_key(key, base_url)
+        await api_key.store_key(key, base_url)
     except secrets.NoKeyring as error:
         raise TurnstileError(f"{error} The key was not stored; you can export ANTHROPIC_API_KEY instead.") from None
-    print(one_line(f"Stored the key for {secrets.endpoint(base_url)} in the keyring."))
+    print(one_line(f"Stored the key for {api_key.endpoint(base_url)} in the keyring."))
     _mention_variable()
     return 0
 
 
 async def logout(args: Namespace) -> int:
     base_url = settings_for(args).model.base_url
-    outcome = "Removed the stored key" if await secrets.delete_api_key(base_url) else "There is no stored key"
-    print(one_line(f"{outcome} for {secrets.endpoint(base_url)}."))
+    outcome = "Removed the stored key" if await api_key.delete_key(base_url) else "There is no stored key"
+    print(one_line(f"{outcome} for {api_key.endpoint(base_url)}."))
     _mention_variable()
     return 0
 
 
 async def status(args: Namespace) -> int:
-    base_url = settings_for(args).model.base_url
-    print(one_line(f"The key for {secrets.endpoint(base_url)} comes from {await key_source(base_url)}."))
+    model = settings_for(args).model
+    api = await connect(model)
+    await api.aclose()
+    if not api.provider.credentials:
+        raise TurnstileError(api.provider.sign_in)
+    place = api.provider.cloud or api_key.endpoint(model.base_url)
+    print(one_line(f"The key for {place} comes from {api.provider.credentials}."))
     return 0
-
-
-async def key_source(base_url: str | None) -> str:
-    """Raises if there is no key."""
-    if variable := secrets.credential_variable():
-        return variable
-    finding, advice = "There is no key", "Run `turnstile auth login`, or export ANTHROPIC_API_KEY."
-    try:
-        if await secrets.stored_api_key(base_url):
-            return "the keyring"
-    except secrets.NoKeyring as error:
-        finding = finding if isinstance(error, keyring_store.KeyringMissing) else "No key can be read"
-        advice = f"{error} You can export ANTHROPIC_API_KEY."
-    await background.load("turnstile.claude.api")
-    from turnstile.claude.api import Api
-
-    if Api(None, secrets.ANTHROPIC).has_credentials:
-        return "the active profile of Anthropic's SDK"
-    raise NoKey(f"{finding} for {secrets.endpoint(base_url)}. {advice}")
 
 
 def secret(args: Namespace) -> Remainder:
@@ -111,5 +96,5 @@ def _read(what: str) -> str:
 
 
 def _mention_variable() -> None:
-    if variable := next(filter(os.environ.get, secrets.CREDENTIAL_VARIABLES), None):
+    if variable := api_key.first_set(*api_key.KEY_VARIABLES, *api_key.SDK_VARIABLES):
         print(f"{variable} is set, and is used for as long as it is.", file=sys.stderr)

@@ -92,8 +92,11 @@ class Launch:
         asyncio.get_running_loop().set_task_factory(None)
         await background.load("turnstile.app.chat_backend", "turnstile.cli.log")
         from turnstile.cli.log import start_log
+        from turnstile.config.keyring_store import tell_of_wait
+        from turnstile.core.events import Noticed
 
         start_log(self._settings.privacy)
+        tell_of_wait.set(lambda text: listen(Noticed(text, "info")))
         self.backend, history = await start_backend(self._args, approve=approve, elicit=elicit, listen=listen)
         return self.backend, history
 

@@ -1,17 +1,19 @@
 """`turnstile doctor`. It builds each part by itself, so that one that fails leaves the others to be checked."""
 
+import os
+import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import aclosing, closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from turnstile.base import background
+from turnstile.base import network
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import shorten
+from turnstile.claude.connecting import connect
 from turnstile.claude.definitions import convert
-from turnstile.claude.failures import Transient
-from turnstile.cli.auth import NoKey, key_source
+from turnstile.claude.failures import ApiFailure
 from turnstile.cli.flags import settings_for
 from turnstile.cli.unattended import decline
 from turnstile.config import keyring_store, project, secrets
@@ -25,6 +27,9 @@ from turnstile.core.tools.tool import ServerInfo
 from turnstile.mcp_client.pool import ServerPool
 from turnstile.render.safe import one_line
 from turnstile.store.conversations import Store
+
+if TYPE_CHECKING:
+    from turnstile.claude.api import Api
 
 Mark = Literal["ok", "note", "FAIL"]
 
@@ -52,12 +57,12 @@ async def doctor(args: Namespace) -> int:
     settings = _check_config(findings, args)
     _check_state(findings)
     await _check_keyring(findings)
+    _check_certificates(findings)
     if settings:
         pool = ServerPool(decline)
         try:
             pool.apply(settings.servers, settings.broken_servers)
-            if await _check_key(findings, settings.model.base_url):
-                await _check_endpoint(findings, settings.model)
+            await _check_model(findings, settings.model)
             await pool.settle()
             _check_servers(findings, settings, pool.infos(), Catalog(pool, convert, BUILT_IN).snapshot())
         finally:
@@ -81,7 +86,20 @@ def _check_config(findings: Findings, args: Namespace) -> Settings | None:
 
 def _check_state(findings: Findings) -> None:
     with findings.checking("state"), closing(Store(state_dir())) as store:
+        _require_writable(state_dir())
         findings.add("ok", "state", f"{state_dir()}, conversations: {len(store.list())}")
+
+
+def _require_writable(folder: Path) -> None:
+    advice = "Mend that, or set TURNSTILE_HOME to another folder."
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"probe")
+    except OSError as error:
+        raise TurnstileError(f"Cannot write to {folder}: {error.strerror}. {advice}") from error
+    for path in folder.iterdir():
+        if path != user_config() and not os.access(path, os.W_OK):
+            raise TurnstileError(f"Cannot write to {path}: it is read-only. {advice}")
 
 
 async def _check_keyring(findings: Findings) -> None:
@@ -93,48 +111,46 @@ async def _check_keyring(findings: Findings) -> None:
             findings.add("note", "keyring", f"{error} {advice}")
 
 
-async def _check_key(findings: Findings, base_url: str | None) -> bool:
-    """Whether the endpoint can be tried."""
+def _check_certificates(findings: Findings) -> None:
+    try:
+        network.certificates()
+    except network.ConnectFailed as error:
+        findings.add("FAIL", "certificates", str(error))
+
+
+async def _check_model(findings: Findings, model: ModelOptions) -> None:
     with findings.checking("key"):
-        try:
-            findings.add("ok", "key", f"from {await key_source(base_url)}")
-        except NoKey as error:
-            if secrets.endpoint(base_url) == secrets.ANTHROPIC:
-                raise
-            findings.add("note", "key", f"{error} A local endpoint may need none.")
-        return True
-    return False
+        async with aclosing(await connect(model)) as api:
+            api.require_credentials()
+            if api.provider.credentials:
+                findings.add("ok", "key", f"from {api.provider.credentials}")
+            else:
+                findings.add("note", "key", f"{api.provider.sign_in} A local endpoint may need none.")
+            with findings.checking("endpoint"):
+                await _check_endpoint(findings, api, model.name)
 
 
-async def _check_endpoint(findings: Findings, model: ModelOptions) -> None:
+async def _check_endpoint(findings: Findings, api: "Api", name: str) -> None:
     """Asks only for the list of models, which costs nothing."""
-    await background.load("turnstile.claude.api")
-    from turnstile.claude.api import Api
-
-    with findings.checking("endpoint"):
-        api = Api(await secrets.api_key(model.base_url), model.base_url)
-        try:
-            names = await api.model_names()
-        except Transient as error:
-            advice = "Check the network, model.base_url and ANTHROPIC_BASE_URL, or try again later."
-            raise TurnstileError(f"{error}. {advice}") from error
-        except (AttributeError, TypeError, ValueError) as error:  # The SDK's, on a web page or other JSON.
-            advice = "Check model.base_url and ANTHROPIC_BASE_URL."
-            raise TurnstileError(f"{api.address} does not answer like the Claude API. {advice}") from error
-        except TurnstileError as error:
-            if "status 404" not in str(error):
-                raise
-            names = []
-        if not names:
-            findings.add("note", "endpoint", f"{api.address} lists no models, so key and model are untried.")
-            return
-        findings.add("ok", "endpoint", api.address)
-        # An alias is not in the list, but can be looked up.
-        if model.name in names or (await api.model(model.name)).get("id") in names:
-            findings.add("ok", "model", model.name)
-        else:
-            choice = nearest(model.name, names) or shorten(", ".join(names), 200)
-            findings.add("FAIL", "model", f"The endpoint does not list {model.name}. For model.name, try {choice}.")
+    place = api.describe_route()
+    if cloud := api.provider.cloud:
+        asked_for = api.provider.model_id(name)
+        findings.add("note", "endpoint", f"{cloud} at {place} lists no models, so key and {asked_for} are untried.")
+        return
+    try:
+        names = await api.model_names()
+    except ApiFailure as failure:
+        raise TurnstileError(f"{failure} The address comes from model.base_url or ANTHROPIC_BASE_URL.") from failure
+    if not names:
+        findings.add("note", "endpoint", f"{place} lists no models, so key and model are untried.")
+        return
+    findings.add("ok", "endpoint", place)
+    # An alias is not in the list, but can be looked up.
+    if name in names or (await api.model(name)).get("id") in names:
+        findings.add("ok", "model", name)
+    else:
+        choice = nearest(name, names) or shorten(", ".join(names), 200)
+        findings.add("FAIL", "model", f"The endpoint does not list {name}. For model.name, try {choice}.")
 
 
 def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInfo], snapshot: ToolSnapshot) -> None:

@@ -13,7 +13,6 @@ from turnstile.app.resuming import flags_to_resume
 from turnstile.base import background
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import well_formed
-from turnstile.claude.failures import NO_CREDENTIALS
 from turnstile.cli.flags import check_resuming, flags_to_start
 from turnstile.cli.report import Report, tell
 from turnstile.cli.signals import on_signal
@@ -51,8 +50,7 @@ async def prompt(args: Namespace) -> int:
 async def work(host: Host, job: Job, report: Report, prompt: PromptSent | None = None) -> RunEnded:
     host.start()
     try:
-        if not (await host.endpoint.api()).has_credentials:
-            raise UsageError(NO_CREDENTIALS)
+        (await host.endpoint.api()).require_credentials()
         on_signal(signal.SIGINT, job.interrupt)
         return await job.run(prompt)
     except asyncio.CancelledError:

@@ -40,7 +40,9 @@ def run(argv: Sequence[str]) -> int:
         if isinstance(status := command(args), int):
             return status
         from turnstile.cli.signals import run_until_signalled
+        from turnstile.config.keyring_store import tell_of_wait
 
+        tell_of_wait.set(lambda text: print(text, file=sys.stderr, flush=True))
         return run_until_signalled(status)
     except TurnstileError as error:
         from turnstile.cli.report import report_failure

@@ -1,10 +1,12 @@
 """The system's keyring, which may be missing, locked or hanging."""
 
 import asyncio
+import logging
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 from turnstile.base import background
@@ -17,9 +19,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SERVICE = "turnstile"
-DEADLINE_SECONDS = 5.0
+NOTICE_SECONDS, DEADLINE_SECONDS = 2.0, 60.0
 CHUNK = 600  # Windows keeps 2,560 bytes of UTF-16 in an entry, and a character can take four.
 INDEX = re.compile(r"turnstile-chunks:(?P<batch>\w+):(?P<count>\d+)")
+
+log = logging.getLogger(__name__)
+tell_of_wait: ContextVar[Callable[[str], None]] = ContextVar("tell_of_wait", default=log.warning)
+"""Whoever faces the person sets this, since a keyring may be asking them for a password in another window."""
 
 
 class NoKeyring(TurnstileError):
@@ -60,6 +66,8 @@ async def _use(work: Callable[["KeyringBackend"], T]) -> T:
     await background.load("keyring")
     from keyring.errors import KeyringLocked
 
+    waiting = f"Waiting up to {DEADLINE_SECONDS:g} seconds for the keyring. It may be asking for your password."
+    notice = asyncio.get_running_loop().call_later(NOTICE_SECONDS, tell_of_wait.get(), waiting)
     try:
         return await asyncio.wait_for(background.in_thread(lambda: work(_backend())), DEADLINE_SECONDS)
     except NoKeyring:
@@ -72,6 +80,8 @@ async def _use(work: Callable[["KeyringBackend"], T]) -> T:
         raise NoKeyring("The keyring is locked. Unlock it and try again.") from None
     except Exception as error:  # Each backend has errors of its own.
         raise NoKeyring(f"The keyring failed ({type(error).__name__}: {redact(str(error))}).") from None
+    finally:
+        notice.cancel()
 
 
 def _backend() -> "KeyringBackend":

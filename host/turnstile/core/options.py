@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+ProviderName = Literal["anthropic", "bedrock", "vertex", "foundry"]
 ServerTool = Literal["web_search", "web_fetch", "code_execution"]
 
 
@@ -15,7 +16,9 @@ class ModelOptions:
     cache_ttl: Literal["5m", "1h"]
     server_tools: tuple[ServerTool, ...]
     system_prompt: str
+    provider: ProviderName | None = None
     base_url: str | None = None
+    workspace_id: str | None = None
     context_window: int | None = None
     fallback: str | None = None
 

@@ -34,6 +34,8 @@ class Request:
     messages: list[Json]
     """Messages and the tool list are never changed in place, so their encoding can be kept."""
     container: str | None = None
+    cloud: str | None = None
+    """Where the conversation has been held, if not at Anthropic's API or another address."""
     text_only: bool = False
 
 
@@ -43,6 +45,10 @@ class RequestRefused(TurnstileError):
     def __init__(self, fault: Fault, message: str, tool_name: str = "") -> None:
         super().__init__(message)
         self.fault, self.tool_name = fault, tool_name
+
+
+class ModelUnavailable(TurnstileError):
+    """The model is unknown at the endpoint, or stays overloaded or down. Another may do."""
 
 
 class Model(Protocol):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.web_address import is_web_address
-from turnstile.config.secrets import clean_key
+from turnstile.config.api_key import clean_key
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.switcher import Switcher
 from turnstile.ui.chat.view import ChatView

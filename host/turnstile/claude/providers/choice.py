@@ -1,0 +1,36 @@
+"""Which provider is meant."""
+
+import os
+
+from turnstile.base.errors import UsageError
+from turnstile.core.options import ModelOptions, ProviderName
+
+MANTLE_SWITCH = "CLAUDE_CODE_USE_MANTLE"
+SWITCHES: dict[str, ProviderName] = {
+    "CLAUDE_CODE_USE_BEDROCK": "bedrock",
+    MANTLE_SWITCH: "bedrock",
+    "CLAUDE_CODE_USE_VERTEX": "vertex",
+    "CLAUDE_CODE_USE_FOUNDRY": "foundry",
+}
+UNSUPPORTED_SWITCHES = (
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+    "CLAUDE_CODE_USE_GATEWAY",
+)
+
+
+def is_switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def chosen_provider(model: ModelOptions) -> ProviderName:
+    """The setting, else Claude Code's switches. Where those leave a doubt, nothing is sent anywhere."""
+    if model.provider:
+        return model.provider
+    switches = list(filter(is_switched_on, (*SWITCHES, *UNSUPPORTED_SWITCHES)))
+    advice = "Set model.provider to anthropic, bedrock, vertex or foundry."
+    if unsupported := [switch for switch in switches if switch not in SWITCHES]:
+        raise UsageError(f"{unsupported[0]} names a provider that Turnstile lacks, so nothing was sent. {advice}")
+    if len({SWITCHES[switch] for switch in switches}) > 1:
+        raise UsageError(f"{' and '.join(switches)} name different providers, so nothing was sent. {advice}")
+    return SWITCHES[switches[0]] if switches else "anthropic"
