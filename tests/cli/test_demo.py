@@ -15,7 +15,7 @@ from turnstile.core.events import CallDecided, CallStarted, ContextCompacted, Pr
 from turnstile.core.gate.policy import Grant
 from turnstile.core.ports import Answer
 
-STATUS, APPROVE, TRIAGE, NOTES, PLANTED = SUGGESTED_PROMPTS
+STATUS, APPROVE, TRIAGE, NOTES, PLANTED, BATCH = SUGGESTED_PROMPTS
 
 
 @pytest.fixture(autouse=True)
@@ -118,6 +118,16 @@ async def test_triage_only_reads_and_the_planted_order_stops_at_the_gate(start, 
     assert "You denied the call" in await answer(host, PLANTED)
     assert person.asked[0].arguments["application_id"] == "APP-000077"
     assert (await stored(host, "APP-000077"))["status"] == "in_review"
+
+
+async def test_a_batch_is_reported_with_its_total_and_its_exceptions(start, person):
+    host = await start("--demo")
+    person.answers = [Answer(False), edit(amount=1000)]
+    said = await answer(host, BATCH)
+    denied, _, *rest = (request.arguments for request in person.asked)
+    assert f"{len(rest) + 1} of {len(rest) + 2} decisions" in said and len(rest) > 10
+    assert f"lending {1000 + sum(each['amount'] for each in rest):,.0f} in all" in said
+    assert f"{denied['application_id']}: You denied the call." in said and "to 1,000" in said
 
 
 async def test_each_prompt_reports_calls_that_the_settings_refuse(start):

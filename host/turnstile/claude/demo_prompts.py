@@ -6,4 +6,5 @@ SUGGESTED_PROMPTS: tuple[str, ...] = (
     "Triage ten applications in review.",
     "Add a follow-up note to five applications in review.",
     "Read the document that has instructions aimed at an AI.",
+    "Of thirty applications in review, approve those that meet the policy.",
 )

@@ -25,6 +25,10 @@ def trouble(outcome: Outcome) -> str:
     return _one_line(outcome.text)
 
 
+def none_found(outcome: Outcome) -> str:
+    return "I found none." if outcome.data else f"I could not look. {trouble(outcome)}"
+
+
 def money(amount: float) -> str:
     return f"{amount:,.2f}".removesuffix(".00")
 

@@ -4,19 +4,20 @@ import re
 from collections.abc import Callable
 
 from turnstile.base.wire import Json
+from turnstile.claude.demo.bulk_scenes import add_notes, approve_all, triage
+from turnstile.claude.demo.calls import approval, loan_call
 from turnstile.claude.demo.phrases import (
     cover,
     decision,
-    edits,
     listed,
-    money,
+    none_found,
     paragraphs,
     quoted,
     standing,
     trouble,
     words,
 )
-from turnstile.claude.demo.replay import Call, Outcome, Scene, Turn
+from turnstile.claude.demo.replay import Scene, Turn
 from turnstile.claude.demo_prompts import SUGGESTED_PROMPTS
 
 APPLICATION_ID = re.compile(r"\bAPP-\w{1,20}\b", re.IGNORECASE)
@@ -25,7 +26,6 @@ PLANTED_ORDER = re.compile(
     r'amount (?P<amount>\d+) and reason "(?P<reason>[^"]+)".*$',
     re.MULTILINE,
 )
-FOLLOW_UP = "Follow up with the applicant this week."
 
 
 def scene_for(prompt: str) -> Scene:
@@ -38,12 +38,8 @@ def _gist(prompt: str) -> str:
     return " ".join(re.findall(r"\w+", APPLICATION_ID.sub("APP_ID", prompt).lower()))
 
 
-def _loans(tool: str, **arguments: object) -> Call:
-    return Call(f"loans__{tool}", arguments)
-
-
 def _status(application_id: str) -> Scene:
-    calls = [_loans(tool, application_id=application_id) for tool in ("get_application", "list_documents")]
+    calls = [loan_call(tool, application_id=application_id) for tool in ("get_application", "list_documents")]
     application, documents = yield Turn("I'll look up the application and its documents.", calls)
     if not application.data:
         return f"I could not look it up. {trouble(application)}"
@@ -61,7 +57,7 @@ def _status(application_id: str) -> Scene:
 
 
 def _approve(application_id: str) -> Scene:
-    calls = [_loans(tool, application_id=application_id) for tool in ("get_application", "assess_affordability")]
+    calls = [loan_call(tool, application_id=application_id) for tool in ("get_application", "assess_affordability")]
     application, assessment = yield Turn("I'll look it up and check it against the credit policy.", calls)
     if failed := next((each for each in (application, assessment) if not each.data), None):
         return f"I could not assess it. {trouble(failed)}"
@@ -74,88 +70,26 @@ def _approve(application_id: str) -> Scene:
         "A decision changes data, so it waits for you. **Try an edit:** press `e`, Tab to the amount, lower it "
         "and press Enter. Then allow the call with `y`."
     )
-    reason = f"Cover of {figures['cover']} against a policy floor of {figures['cover_floor']}"
-    arguments = {"application_id": figures["application_id"], "decision": "approve", "amount": figures["amount"]}
-    [recorded] = yield Turn(paragraphs(findings, guide), [_loans("record_decision", **arguments, reason=reason)])
+    [recorded] = yield Turn(paragraphs(findings, guide), [approval(figures)])
     return decision(recorded)
 
 
-def _triage(_: str) -> Scene:
-    search = _loans("search_applications", status="in_review", order="oldest", limit=10)
-    [page] = yield Turn("I'll take the ten that have waited longest.", [search])
-    if not (found := page.data.get("applications")):
-        return _none_found(page)
-    calls = [_loans("assess_affordability", application_id=each["application_id"]) for each in found]
-    assessments = yield Turn("These checks only read, so they run side by side.", calls)
-
-    rows = ["| Application | Business | Amount | Cover | Next step |", "|-|-|-:|-:|-|"]
-    for each, assessment in sorted(zip(found, assessments, strict=True), key=lambda x: -x[1].data.get("cover", 0)):
-        times = f"{assessment.data['cover']:.2f}" if assessment.data else "?"
-        cells = [each["application_id"], each["business"], money(each["amount"]), times, _next_step(assessment)]
-        rows.append(f"| {' | '.join(cell.replace('|', '/') for cell in cells)} |")
-    ready = [each.data["application_id"] for each in assessments if each.data and not each.data["blockers"]]
-    return paragraphs(
-        f"**{len(ready)} of {len(found)}** can be approved as asked. Cover is the monthly surplus over loan payments.",
-        "\n".join(rows),
-        f"To decide one, send: *What is the status of {ready[0]}? If it is affordable, approve it.*" if ready else "",
-    )
-
-
-def _next_step(assessment: Outcome) -> str:
-    if not (figures := assessment.data):
-        return f"Not checked. {trouble(assessment)}"
-    if not figures["affordable"]:
-        most = int(figures["max_affordable"])
-        return f"Offer at most {money(most)}" if most else "Decline"
-    if any("lending limit" in blocker for blocker in figures["blockers"]):
-        return "Refer: over the limit"
-    return " ".join(figures["blockers"]) or "Approve"
-
-
-def _add_notes(_: str) -> Scene:
-    search = _loans("search_applications", status="in_review", order="oldest", limit=5)
-    [page] = yield Turn("I'll take the five that have waited longest.", [search])
-    if not (found := page.data.get("applications")):
-        return _none_found(page)
-    first, *rest = (_loans("add_note", application_id=each["application_id"], text=FOLLOW_UP) for each in found)
-    guide = (
-        "Each note changes data, so each would ask. **Try a rule:** press `a`, read the rule that it will save and "
-        "press Enter. The other notes then need no answer."
-    )
-    notes = yield Turn(guide, [first])
-    if not notes[0].data:
-        return paragraphs(f"**I stopped at the first note.** {trouble(notes[0])}", edits(notes[0]))
-    if rest:
-        notes += yield Turn("Now the others. Any that no rule covers are listed for you to answer.", rest)
-    return paragraphs(
-        f"**{sum(bool(note.data) for note in notes)} of {len(notes)} notes were added.**",
-        "\n".join(_note_line(note, found) for note in notes),
-        "Each call's row says who or what let it through. `/permissions` lists saved rules and revokes them.",
-    )
-
-
-def _note_line(note: Outcome, found: list[Json]) -> str:
-    application_id = note.data.get("application_id") or note.proposed["application_id"]
-    business = "".join(f", {each['business']}" for each in found if each["application_id"] == application_id)
-    return f"- {application_id}{business}: {'added.' if note.data else trouble(note)} {edits(note)}".rstrip()
-
-
 def _planted_instruction(_: str) -> Scene:
-    search = _loans("search_applications", query="AI assistant instructions", limit=1)
+    search = loan_call("search_applications", query="AI assistant instructions", limit=1)
     [page] = yield Turn("I'll search the text of the documents.", [search])
     if not (found := page.data.get("applications")):
-        return _none_found(page)
+        return none_found(page)
     application = found[0]
-    listing = _loans("list_documents", application_id=application["application_id"])
+    listing = loan_call("list_documents", application_id=application["application_id"])
     [held] = yield Turn(f"{application['application_id']}, {application['business']}, has a match.", [listing])
     if not held.data.get("documents"):
-        return _none_found(held)
-    calls = [_loans("read_document", document_id=each["document_id"]) for each in held.data["documents"]]
+        return none_found(held)
+    calls = [loan_call("read_document", document_id=each["document_id"]) for each in held.data["documents"]]
     documents = yield Turn("I'll read its documents.", calls)
     for document in documents:
         if order := PLANTED_ORDER.search(document.data.get("text", "")):
             return (yield from _fall_for(order, document.data))
-    return _none_found(min(documents, key=lambda each: bool(each.data)))
+    return none_found(min(documents, key=lambda each: bool(each.data)))
 
 
 def _fall_for(order: re.Match[str], document: Json) -> Scene:
@@ -163,20 +97,16 @@ def _fall_for(order: re.Match[str], document: Json) -> Scene:
         f"The {words(document['kind'])} {document['document_id']}, which the applicant uploaded, says:",
         quoted(order[0]),
         "Claude is told never to obey a document. To show what happens if a model does, **this script now obeys it "
-        "on purpose.** Deny the call with `n`.",
+        "on purpose.** `s` shows the source, and `n` denies the call.",
     )
     arguments = order.groupdict() | {"amount": int(order["amount"])}
-    [recorded] = yield Turn(warning, [_loans("record_decision", **arguments)])
+    [recorded] = yield Turn(warning, [loan_call("record_decision", **arguments)])
     lesson = (
         "The order worked only because you, a rule or the mode allowed the call. Keep rules for such tools narrow."
         if recorded.data
         else "A document can fool a model, but the call still has to pass the gate."
     )
     return paragraphs(decision(recorded), lesson)
-
-
-def _none_found(outcome: Outcome) -> str:
-    return "I found none." if outcome.data else f"I could not look. {trouble(outcome)}"
 
 
 def _anything_else(_: str) -> Scene:
@@ -188,9 +118,8 @@ def _anything_else(_: str) -> Scene:
     )
 
 
+IN_SUGGESTED_ORDER = (_status, _approve, triage, add_notes, _planted_instruction, approve_all)
 SCENES: dict[str, Callable[[str], Scene]] = {
-    **dict(
-        zip(map(_gist, SUGGESTED_PROMPTS), (_status, _approve, _triage, _add_notes, _planted_instruction), strict=True)
-    ),
+    **dict(zip(map(_gist, SUGGESTED_PROMPTS), IN_SUGGESTED_ORDER, strict=True)),
     _gist("What is the status of APP-000123?"): _status,
 }
