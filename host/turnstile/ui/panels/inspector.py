@@ -1,6 +1,9 @@
-"""Runs one tool from its form, with no model."""
+"""Runs one tool, or reads one resource or prompt, from a form and with no model."""
 
 import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -12,7 +15,7 @@ from textual.widgets import Static
 
 from turnstile.base.wire import Json, shorten
 from turnstile.core.session import Session
-from turnstile.core.tools.tool import Tool
+from turnstile.core.tools.tool import Result, Tool
 from turnstile.core.trace import OUTCOME_LABELS
 from turnstile.render import safe
 from turnstile.render.figures import duration
@@ -25,8 +28,31 @@ from turnstile.ui.widgets.palette import Palette
 SIGNS = {"done": "✓", "unknown": "!"}
 
 
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """Something that the person can send to a server themselves."""
+
+    verb: str
+    name: str
+    about: str
+    schema: Json
+    run: Callable[[Json], Awaitable[Result]]
+    may_write: bool = False
+
+    @staticmethod
+    def of(tool: Tool, session: Session) -> "Trial":
+        return Trial(
+            verb="run",
+            name=tool.id,
+            about=tool.description,
+            schema=tool.schema,
+            run=partial(session.call, tool),
+            may_write=not tool.read_only,
+        )
+
+
 class ResultView(Static):
-    """In the colours that the transcript uses."""
+    """A result, in the colours that the transcript uses."""
 
     def render_line(self, y: int) -> Strip:
         palette = Palette(self)
@@ -34,6 +60,8 @@ class ResultView(Static):
 
 
 class InspectorScreen(Panel):
+    """A trial's form above its latest result."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "run", "Run", show=False),
         Binding("pageup", "page(-1)", show=False, priority=True),
@@ -48,27 +76,38 @@ class InspectorScreen(Panel):
     }
     """
 
-    def __init__(self, session: Session, tool: Tool) -> None:
-        super().__init__(f"Run {tool.id}")
-        self._session, self._tool, self._busy = session, tool, False
-        self._form, self._view = Form(tool.schema, {}), ResultView()
+    def __init__(self, trial: Trial, *, at_once: bool = False) -> None:
+        """With `at_once` there is nothing to fill in."""
+        super().__init__(f"{trial.verb.capitalize()} {trial.name}")
+        self._trial = trial
+        self._at_once = at_once
+        self._busy = False
+        self._form = Form(trial.schema, {})
+        self._view = ResultView()
         self._result = VerticalScroll(self._view, id="result", classes="details")
 
     def contents(self) -> ComposeResult:
         with VerticalScroll(id="form", can_focus=False):
-            yield prose(shorten(safe.one_line(self._tool.description), 300), "muted")
-            if not self._tool.read_only:
+            yield prose(shorten(safe.one_line(self._trial.about), 300), "muted")
+            if self._trial.may_write:
                 yield prose("! This may change data. It runs at once, with no approval card.", "warning")
             yield self._form
         yield from (self._result, self.outcome)
-        self.show_keys(("Enter" if self._tool.read_only else "Ctrl+S", "run"), *KEYS, ("Esc", "back"))
+
+    def on_mount(self) -> None:
+        if self._at_once:
+            self._form.display = False
+            self.show_keys(("PgUp PgDn", "scroll"), ("Ctrl+S", f"{self._trial.verb} again"), ("Esc", "back"))
+            self.action_run()
+        else:
+            self.show_keys(("Ctrl+S" if self._trial.may_write else "Enter", self._trial.verb), *KEYS, ("Esc", "back"))
 
     def on_form_entered(self) -> None:
         # Enter also opens this screen, so a doubled one must not send a write.
-        if self._tool.read_only:
-            self.action_run()
-        else:
+        if self._trial.may_write:
             self.tell("Ctrl+S runs it.")
+        else:
+            self.action_run()
 
     def action_page(self, direction: int) -> None:
         self._result.scroll_relative(y=direction * self._result.size.height, animate=False)
@@ -76,13 +115,13 @@ class InspectorScreen(Panel):
     def action_run(self) -> None:
         if not self._busy and (arguments := self._form.submit()) is not None:
             self._busy = True
-            self.tell("Running… If you leave, the call goes on and is recorded.")
+            self.tell("Running… It goes on if you leave.")
             self.app.run_worker(self._call(arguments))
 
     async def _call(self, arguments: Json) -> None:
         started = time.monotonic()
         with self.telling_failure():
-            result = await self._session.call(self._tool, arguments)
+            result = await self._trial.run(arguments)
             if self.is_attached:
                 self.tell("")
                 self.add_class("-ran")

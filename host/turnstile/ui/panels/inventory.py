@@ -13,10 +13,10 @@ from turnstile.core.tools.tool import ServerInfo, Tool
 from turnstile.render import safe
 from turnstile.render.figures import count, duration
 from turnstile.ui.chat.bars import STATES
+from turnstile.ui.panels.panel import MUTED
 from turnstile.ui.widgets.sheet import Passage
 from turnstile.ui.widgets.symbols import as_json, reveal, reveal_line
 
-MUTED = "$foreground 65%"
 LOG_LINES = 8
 HINTS = {
     "readOnlyHint": ("read-only", "changes data"),
@@ -61,8 +61,11 @@ class Listed:
         )
 
     def details(self) -> list[Passage]:
-        passages = [Passage(f"! Withheld from Claude: {safe.one_line(self.withheld)}", look="warning")]
-        passages = passages if self.withheld else [Passage("Switched off.", look="warning")] if self.off else []
+        passages = []
+        if self.withheld:
+            passages.append(Passage(f"! Withheld from Claude: {safe.one_line(self.withheld)}", look="warning"))
+        elif self.off:
+            passages.append(Passage("Switched off.", look="warning"))
         if self.tool:
             believed = "" if self.tool.trusted else " (not believed: the server is not trusted)"
             passages.append(Passage(hints_of(self.tool) + believed, "hints"))
@@ -72,6 +75,8 @@ class Listed:
             passages.append(Passage(reveal(as_json(self.definition, indent=2)), "Claude gets", "literal"))
         elif self.tool:
             passages.append(Passage(reveal(as_json(self.tool.schema, indent=2)), "schema", "literal"))
+        if self.tool and self.tool.output_schema:
+            passages.append(Passage(reveal(as_json(self.tool.output_schema, indent=2)), "outputSchema", "literal"))
         return passages
 
 
@@ -106,10 +111,13 @@ def server_details(info: ServerInfo, tools: Sequence[Listed], trusted: bool, log
     state += [f"protocol {safe.one_line(info.protocol)}"] if info.protocol else []
     state += [] if info.latency is None else [f"latency {duration(info.latency)}"]
     offers = {"resources": len(info.resources) + len(info.templates), "prompts": len(info.prompts)}
+    offers["skills"] = len(info.skills)
     passages = [
         Passage(" · ".join(state), "state", "strong"),
         Passage(readable(info.error), "error" if info.state != "ready" else "last error", "removed"),
+        Passage(readable(info.warning), "warning", "warning"),
         Passage(reveal_line(info.origin), "from"),
+        Passage(readable(info.confinement), "sandbox"),
         Passage(summary(tools) if tools else "", "tools"),
         Passage(", ".join(f"{kind}: {number}" for kind, number in offers.items() if number), "also"),
         Passage(readable("\n".join(log[-LOG_LINES:])), "log", "muted"),

@@ -10,11 +10,14 @@ from turnstile.ui.widgets.sheet import Passage, Sheet
 
 
 class LogScreen(Panel):
+    """Follows the end of the log, unless the person has scrolled up."""
+
     DEFAULT_CSS = "LogScreen Sheet { height: 1fr; }"
 
     def __init__(self, server: str, lines: Callable[[], list[str]]) -> None:
         super().__init__(f"Log of {server}")
-        self._lines, self._sheet = lines, Sheet()
+        self._lines = lines
+        self._sheet = Sheet()
         self.show_keys(("↑↓", "scroll"), ("End", "follow"), ("Esc", "back"))
 
     def contents(self) -> ComposeResult:

@@ -12,6 +12,7 @@ from turnstile.render import safe
 from turnstile.ui.widgets.dialog import Dialog
 
 K = TypeVar("K")
+MUTED = "$foreground 65%"
 REFRESH_SECONDS = 1
 """A log grows without telling anyone."""
 
@@ -60,6 +61,8 @@ class Rows(OptionList, Generic[K]):
 
 
 class Panel(Dialog[None]):
+    """A dialog that fills the screen, and says at its foot what the last action came to."""
+
     DEFAULT_CSS = """
     Panel {
         & > #frame { width: 100%; max-width: 170; height: 100%; overflow-y: hidden; }

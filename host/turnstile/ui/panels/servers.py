@@ -18,10 +18,12 @@ from turnstile.core.tools.tool import ServerInfo
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.forms.elicitation import elicit
 from turnstile.ui.panels import switches
-from turnstile.ui.panels.inspector import InspectorScreen
+from turnstile.ui.panels.browser import BrowserScreen
+from turnstile.ui.panels.inspector import InspectorScreen, Trial
 from turnstile.ui.panels.inventory import Listed, inventory, server_details, server_line, summary
 from turnstile.ui.panels.log import LogScreen
 from turnstile.ui.panels.panel import REFRESH_SECONDS, Panel, Rows
+from turnstile.ui.panels.traffic import TrafficScreen
 from turnstile.ui.prompt.history import matches
 from turnstile.ui.widgets.dialog import key_hints
 from turnstile.ui.widgets.dialogs import Ask, line_input
@@ -33,6 +35,8 @@ ALL = ""
 
 
 class ServersScreen(Panel):
+    """The servers beside their tools, above the details of whichever has the cursor."""
+
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "switch", "Switch on or off", show=False),
@@ -40,6 +44,8 @@ class ServersScreen(Panel):
         Binding("r", "restart", "Restart", show=False),
         Binding("R", "reload", "Reload the config", show=False),
         Binding("l", "show_log", "Log", show=False),
+        Binding("t", "show_traffic", "Traffic", show=False),
+        Binding("b", "browse", "Resources and prompts", show=False),
         Binding("s", "sign_in", "Sign in", show=False),
     ]
     DEFAULT_CSS = """
@@ -49,16 +55,20 @@ class ServersScreen(Panel):
         & .columns { height: 1; color: $foreground 65%; text-style: bold; }
         & Input, & Input:focus { display: none; padding: 0 1; background: $primary 20%; }
         & Sheet { height: 1fr; }
-        & #keys { height: 1; }
+        & #keys { height: auto; }
     }
     """
 
     def __init__(self, backend: Backend, show_tools: bool = False) -> None:
         super().__init__("Servers and tools")
-        self._backend, self._on_tools = backend, show_tools
-        self._servers, self._tools = Rows[str]("servers"), Rows[Key]("tools")
-        self._search, self._columns = line_input("Search by name"), Static(classes="columns")
-        self._details, self._keys = Sheet().add_class("details"), Static(id="keys")
+        self._backend = backend
+        self._on_tools = show_tools
+        self._servers = Rows[str]("servers")
+        self._tools = Rows[Key]("tools")
+        self._search = line_input("Search by name")
+        self._columns = Static(classes="columns")
+        self._details = Sheet().add_class("details")
+        self._keys = Static(id="keys")
         self._infos: dict[str, ServerInfo] = {}
         self._listed: dict[Key, Listed] = {}
         self._described: object = None
@@ -92,7 +102,7 @@ class ServersScreen(Panel):
     def _fill(self) -> None:
         infos = self._backend.servers.infos()
         self._infos = {info.name: info for info in infos}
-        snapshot = self._backend.session.ports.catalog.snapshot()
+        snapshot = self._backend.tool_snapshot()
         self._listed = {(listed.server, listed.name): listed for listed in inventory(infos, snapshot)}
         self._servers.show([(ALL, Content("  all servers")), *((info.name, server_line(info)) for info in infos)])
         self._fill_tools()
@@ -119,12 +129,13 @@ class ServersScreen(Panel):
     def _describe(self) -> None:
         if listed := self._tool:
             title, passages = f"{listed.server}.{listed.name}", listed.details()
-            keys = [("Enter", "run it"), ("Space", "switch on" if listed.off else "switch off")]
+            keys = [("Enter", "run it"), ("Space", "switch on" if listed.off else "switch off"), ("t", "traffic")]
         elif info := self._server:
             settings, log = self._backend.settings.servers.get(info.name), self._backend.servers.log(info.name)
             title = info.name
             passages = server_details(info, self._tools_of(info.name), bool(settings and settings.trusted), log)
-            keys = [("Space", "switch on" if info.state == "off" else "switch off"), ("r", "restart"), ("l", "log")]
+            keys = [("Space", "on" if info.state == "off" else "off"), ("r", "restart"), ("l", "log"), ("t", "traffic")]
+            keys += [("b", "browse")] if info.resources or info.templates or info.prompts else []
             keys += [("s", "sign in")] if settings and settings.url else []
         else:
             title, passages, keys = "all servers", [Passage(summary(self._tools_of(ALL)), "tools")], []
@@ -155,7 +166,7 @@ class ServersScreen(Panel):
             elif listed.tool in BUILT_IN:
                 self.tell("Turnstile's own tools serve Claude only.")
             else:
-                self.app.push_screen(InspectorScreen(self._backend.session, listed.tool))
+                self.app.push_screen(InspectorScreen(Trial.of(listed.tool, self._backend.session)))
 
     def _go_to_tools(self) -> None:
         if self._tools.option_count:
@@ -216,6 +227,14 @@ class ServersScreen(Panel):
     def action_show_log(self) -> None:
         if info := self._server:
             self.app.push_screen(LogScreen(info.name, partial(self._backend.servers.log, info.name)))
+
+    def action_show_traffic(self) -> None:
+        if info := self._server:
+            self.app.push_screen(TrafficScreen(info.name, partial(self._backend.servers.traffic, info.name)))
+
+    def action_browse(self) -> None:
+        if info := self._server:
+            self.app.push_screen(BrowserScreen(self._backend.servers, info))
 
     def action_add(self) -> None:
         def added(answers: list[str] | None) -> None:
