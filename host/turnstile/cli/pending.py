@@ -8,9 +8,8 @@ from turnstile.app.waiting import waiting_everywhere
 from turnstile.cli.report import print_json, tell
 from turnstile.cli.waiting_text import describe_call
 from turnstile.config.paths import state_dir
+from turnstile.render.figures import age
 from turnstile.store.conversations import Store
-
-AGE_UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 
 
 def show(args: Namespace) -> int:
@@ -20,14 +19,12 @@ def show(args: Namespace) -> int:
         print_json([call.to_json() for call in calls])
     elif calls:
         for call in calls:
-            print(describe_call(call, before=f"{call.approve_id}  ", after=f" · for {_age(call.since)}"), end="\n\n")
+            print(
+                describe_call(call, before=f"{call.approve_id}  ", after=f" · for {age(time.time() - call.since)}"),
+                end="\n\n",
+            )
         count = "1 call waits" if len(calls) == 1 else f"{len(calls):,} calls wait"
         tell(f"{count}. Answer with `turnstile approve ID` or `turnstile deny ID`, or with /inbox in the chat.")
     else:
         tell("No call waits.")
     return 0
-
-
-def _age(since: float) -> str:
-    seconds = max(0, round(time.time() - since))
-    return next((f"{seconds // length} {unit}" for unit, length in AGE_UNITS if seconds >= length), f"{seconds} s")

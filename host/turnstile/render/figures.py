@@ -1,5 +1,7 @@
 """Numbers as people read them."""
 
+AGE_UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
+
 
 def dollars(amount: float | None) -> str:
     """Only nothing shows as zero, and a price that is not known never does."""
@@ -26,3 +28,9 @@ def count(number: int) -> str:
         return str(number)
     scaled, unit = (number / 1000, "k") if number < 999_500 else (number / 1_000_000, "M")
     return f"{scaled:.{1 if scaled < 100 else 0}f}".removesuffix(".0") + unit
+
+
+def age(seconds: float) -> str:
+    """In its largest unit."""
+    whole = max(0, round(seconds))
+    return next((f"{whole // length} {unit}" for unit, length in AGE_UNITS if whole >= length), f"{whole} s")

@@ -16,9 +16,18 @@ async def always(user, *keys):
     await user.press(*keys)
 
 
-async def test_by_default_it_holds_for_this_tool_and_this_conversation(card, api, home):
-    async with card(pay(1), then=[[pay(2)], "Done.", [pay(3)]]) as user:
+async def test_by_default_it_is_guarded_and_the_card_says_why_it_asks_again(card, home):
+    home.add_server(tools=[PAY | {"annotations": {"destructiveHint": False}}])
+    ann, eve = "ann@example.org", "eve@example.org"
+    async with card(pay(1, to=ann), then=[[pay(2, to=ann)], [pay(3, to=eve)]]) as user:
         await always(user, "enter")
+        await user.sees("amount   3", "guard: ", "y allow")
+        assert amounts(home) == [1, 2]
+
+
+async def test_with_any_arguments_it_holds_for_this_tool_and_this_conversation(card, api, home):
+    async with card(pay(1), then=[[pay(2)], "Done.", [pay(3)]]) as user:
+        await always(user, "down", "enter")
         await user.sees("Done.", "grant")
         await user.ask("/clear")
         await user.send("Again")
@@ -67,7 +76,7 @@ async def test_a_written_condition_is_checked_before_it_is_saved(card, home):
 async def test_the_reads_of_a_server_leave_out_its_writes(card, home):
     home.add_server(tools=[LOOKUP, tool("rates", read_only=True), PAY], trusted=False)
     async with card(call("bank__lookup"), then=[[call("bank__rates")], [pay()]]) as user:
-        await always(user, "down")
+        await always(user, "down", "down")
         await user.sees("claim to be read-only (2)", "allow bank.lookup", "allow bank.rates")
         await user.press("enter")
         await user.sees("Approve?  bank.pay")
@@ -76,7 +85,7 @@ async def test_the_reads_of_a_server_leave_out_its_writes(card, home):
 
 async def test_a_deny_rule_wins_over_a_grant(card, home):
     async with card(pay(1), then=[[pay(500)], "Done."], flags=["--deny", "bank.pay when args.amount > 100"]) as user:
-        await always(user, "enter")
+        await always(user, "down", "enter")
         await user.sees("Done.")
         assert amounts(home) == [1]
 
@@ -99,7 +108,7 @@ async def test_a_sentence_typed_slowly_saves_no_grant(card, home):
 
 async def test_a_grant_for_good_outlasts_the_chat_but_not_a_change_of_the_tool(card, open_chat, api, home, snapshot):
     async with card(pay(1)) as user:
-        await always(user, "right", "enter")
+        await always(user, "down", "right", "enter")
         await user.sees("Done.")
     api.will([pay(2)], "Done.", [pay(3)])
     async with open_chat() as user:

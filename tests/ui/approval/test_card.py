@@ -59,6 +59,7 @@ async def test_hidden_characters_and_markup_are_shown_and_sent_as_they_are(card,
 async def test_a_long_argument_hides_no_other_and_can_be_read_to_its_end(card, home):
     arguments = {"to": "line of text\n" * 20_000 + "THE END", "amount": 987}
     async with card(pay(**arguments), pay(to="second call")) as user:
+        await user.press("enter")
         await user.sees("amount   987", "more lines below")
         await user.press("end")
         await user.sees('THE END"')
@@ -70,40 +71,15 @@ async def test_a_long_argument_hides_no_other_and_can_be_read_to_its_end(card, h
 
 
 async def test_a_name_too_long_for_the_border_stands_inside(card, home):
-    home.add_server(tools=[tool(name := "transfer_" + "x" * 30 + "_and_erase")])
+    home.add_server(tools=[tool(name := "transfer_" + "x" * 37 + "_and_erase")])
     async with card(call("bank__" + name)) as user:
         await user.sees(f"│ bank.{name}", "No arguments.")
-
-
-async def test_each_call_of_a_list_has_its_own_answer(card, api, home, snapshot):
-    async with card(pay(1), pay(2), pay(3), call("bank__lookup", key=7)) as user:
-        await user.press("down")
-        await user.sees("2 of 3")
-        snapshot(await frame(user))
-        await user.answer("n")
-        await user.sees("2 of 2")
-        await user.answer("y")
-        await user.sees("bank.pay · changes data ─")
-        assert home.calls() == []
-        await user.answer("y")
-        await user.sees("Done.")
-        assert home.calls() == [("pay", {"amount": 1}), ("pay", {"amount": 3}), ("lookup", {"key": 7})]
-
-
-async def test_a_read_before_the_list_does_not_wait_and_all_are_allowed_at_once(card, home):
-    async with card(call("bank__lookup", key=7), *map(pay, range(50))) as user:
-        await user.until(home.calls)
-        await user.press("end")
-        await user.sees("50 of 50", "amount   49", "allow all 50 of these")
-        await user.answer("ctrl+y")
-        await user.sees("Done.")
-        assert [arguments.get("amount") for _, arguments in home.calls()] == [None, *range(50)]
 
 
 async def test_a_key_pressed_twice_does_not_answer_the_next_call(card, home, monkeypatch):
     async with card(pay(1), pay(2)) as user:
         monkeypatch.setattr(ApprovalCard, "PAUSE", 600)
-        monkeypatch.setattr("turnstile.ui.approval.card.AFTER_LETTER", 1e-6)
+        monkeypatch.setattr("turnstile.ui.approval.typing_guard.AFTER_LETTER", 1e-6)
         await user.press("y")
         await user.until(home.calls)
         await user.press("y", "ctrl+y")
@@ -111,7 +87,7 @@ async def test_a_key_pressed_twice_does_not_answer_the_next_call(card, home, mon
         assert (amounts(home), user.prompt.text) == ([1], "")
 
 
-@pytest.mark.parametrize("words", ["yes, but wait", "not yet", "and then?", "explain", "why?"])
+@pytest.mark.parametrize("words", ["yes, but wait", "not yet", "and then?", "explain", "why?", "let me see"])
 async def test_a_word_typed_at_the_card_goes_to_the_draft(card, home, words):
     async with card(pay()) as user:
         await user.type(words)
@@ -165,15 +141,16 @@ async def test_an_edit_is_checked_as_it_is_typed_shown_on_the_card_and_told_to_c
     assert api.bodies[-1]["messages"][-2]["content"][-1]["input"]["amount"] == 250
 
 
-async def test_an_edit_passes_the_deny_rules_again(card, api, home):
+async def test_an_edit_that_a_rule_would_deny_is_refused_as_it_is_typed(card, home):
     async with card(pay(90), flags=["--deny", "bank.pay when args.amount > 100"]) as user:
         await user.answer("e")
         await user.sees("Edit bank.pay")
         await user.send("0")
+        await user.sees("Edit bank.pay", "Your settings would refuse this (rule: deny bank.pay")
+        await user.press("backspace", "backspace", "enter")
         await user.answer("y")
         await user.sees("Done.")
-        assert home.calls() == []
-        assert "Denied by the user's settings" in api.results()[0]["text"]
+        assert amounts(home) == [9]
 
 
 async def test_an_edit_that_is_left_changes_nothing(card, home):
@@ -205,3 +182,37 @@ async def test_a_paused_job_is_answered_in_the_chat(start, person, open_chat, ap
         await user.answer("y")
         await user.sees("Done.")
         assert amounts(bank) == [5]
+
+
+async def test_a_call_and_its_edit_outlast_later_quitting_and_escape(card, open_chat, home):
+    async with card(pay(90)) as user:
+        await user.answer("e")
+        await user.sees("Edit bank.pay")
+        await user.send("0")
+        await user.answer("l")
+        await user.sees_no("Approve?")
+        await user.idle()
+    async with open_chat("--resume", user.host.session.id) as user:
+        await user.sees("amount (edited)   900", "y allow")
+        await user.press("escape")
+        await user.sees_no("Approve?")
+        await user.idle()
+        assert home.calls() == []
+        await user.press("enter")
+        await user.answer("y")
+        await user.sees("Done.")
+    assert amounts(home) == [900]
+
+
+async def test_the_card_says_why_a_call_cannot_be_sent_and_what_changed_while_it_waited(card, open_chat, home):
+    async with card(pay()) as user:
+        job = user.host.session.id
+    home.add_server(enabled=False)
+    async with open_chat("--resume", job) as user:
+        await user.sees("! It cannot be sent now", "is not running")
+        await user.answer("y")
+        await user.sees("goes on waiting")
+    home.add_server(env={"DATABASE": "production"})
+    async with open_chat("--resume", job) as user:
+        await user.sees("! Changed since it was last shown", "DATABASE")
+        assert home.calls() == []

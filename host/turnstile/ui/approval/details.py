@@ -1,85 +1,172 @@
-"""What the card says about a call."""
+"""What the card says about one call."""
 
-import difflib
-import json
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from turnstile.base.wire import Json, shorten
-from turnstile.core.ports import ApprovalRequest
-from turnstile.ui.widgets.sheet import Look, Passage
-from turnstile.ui.widgets.symbols import LINE_END, as_json, reveal
+from turnstile.core.gate.evidence import Source
+from turnstile.ui.approval.comparisons import comparison, definition_changes, old_keys, patch_marks
+from turnstile.ui.approval.waiting import WaitingCall
+from turnstile.ui.widgets.sheet import Look, Mark, Passage
+from turnstile.ui.widgets.symbols import LINE_END, as_json, reveal, reveal_line
 
 UNFOLDED_LENGTHS = range(60, 100_000)
 """An object or list of this size gets a line for each of its parts. A larger one would get too many."""
 UNFOLDED_DEPTH = 5
 LINE = 70
 BULKY = 5 * LINE
-DEFINITION_PARTS = {"origin": "command or address", "description": "description", "hints": "hints", "schema": "schema"}
-DIFF_LOOKS: dict[str, Look] = {"+": "added", "-": "removed"}
+MOST_NOTES = 3
+MOST_MARKED = 50
+OUTSIDE_TEXT = "! This call draws on text that someone else wrote. Did you ask for it?"
 
 
-def passages(request: ApprovalRequest, arguments: Json) -> list[Passage]:
-    """`arguments` are the proposed ones, or what the person made of them."""
-    proposed, shown = request.arguments, []
-    if request.lapsed is not None:
-        shown.append(Passage("! Your grant has lapsed: this tool changed since you allowed it.", look="warning"))
-    for key, value in _bulky_last(arguments):
-        was = as_json(proposed[key]) if key in proposed else "not set"
-        edited = was != as_json(value)
-        shown += _argument(_key(key) + " (edited)" * edited, value)
-        if edited:
-            shown.append(Passage(reveal(shorten(was, LINE)), "  was", "muted"))
-    shown += [Passage("removed by you", _key(key), "muted") for key in proposed if key not in arguments]
-    if not arguments:
-        shown.append(Passage("No arguments.", look="muted"))
-    if request.lapsed is not None:
-        shown += difference(request.lapsed, request.tool.definition)
-    return shown
+@dataclass(frozen=True)
+class Details:
+    """A call as the card shows it."""
+
+    passages: list[Passage]
+    has_diff: bool
 
 
-def difference(granted: Json, current: Json) -> Iterator[Passage]:
-    for part, name in DEFINITION_PARTS.items():
-        before, after = _lines(granted.get(part)), _lines(current.get(part))
-        if before != after:
-            yield Passage(f"Its {name} changed (- then, + now):", look="strong")
-            for line in islice(difflib.unified_diff(before, after, n=1), 3, None):
-                text = "  …" if line.startswith("@@") else f"{line[0]} {line[1:]}"
-                yield Passage(text, look=DIFF_LOOKS.get(line[0], "muted"))
+def details(call: WaitingCall, *, diffs: bool) -> Details:
+    passages = [Passage(call.job, look="muted")] if call.job else []
+    if call.evidence.warns:
+        passages.append(Passage(OUTSIDE_TEXT, look="danger"))
+    passages += [Passage(f"! {caution}", look="warning") for caution in call.cautions]
+    writer = _ArgumentWriter(call, diffs)
+    passages += writer.all()
+    if call.request.lapsed is not None:
+        passages += definition_changes(call.request.lapsed, call.request.tool.definition)
+    return Details(passages, writer.has_diff)
 
 
-def _lines(part: object) -> list[str]:
-    # Sorted, because a saved grant does not keep the order of keys.
-    text = part if isinstance(part, str) else json.dumps(part, ensure_ascii=False, indent=2, sort_keys=True)
-    return reveal(text).split("\n")
-
-
-def _bulky_last(values: Json) -> list[tuple[str, object]]:
-    """So that a file's content cannot push its path out of sight."""
-
-    def bulk(item: tuple[str, object]) -> int:
-        text = as_json(item)
-        return max(BULKY, len(text) + LINE * text.count("\\n"))
-
-    return sorted(values.items(), key=bulk)
-
-
-def _key(key: str) -> str:
+def label_for(key: str) -> str:
     return key if re.fullmatch(r"[\w$@-]+", key, re.ASCII) else reveal(as_json(key))
 
 
-def _argument(label: str, value: object, depth: int = 0) -> Iterator[Passage]:
-    if isinstance(value, str):
-        yield Passage('"' + reveal(value).replace("\n", LINE_END + "\n") + '"', label)
-        return
-    text = as_json(value)
-    unfold = len(text) in UNFOLDED_LENGTHS and depth < UNFOLDED_DEPTH
-    if unfold and isinstance(value, dict):
-        for key, item in _bulky_last(value):
-            yield from _argument(f"{label}.{_key(key)}", item, depth + 1)
-    elif unfold and isinstance(value, list) and any(isinstance(item, str | dict | list) for item in value):
-        for place, item in enumerate(value):
-            yield from _argument(f"{label}[{place}]", item, depth + 1)
-    else:
-        yield Passage(reveal(text), label, "literal")
+class _ArgumentWriter:
+    """Turns arguments into passages: as they are, or with `diffs` as changes wherever there is an older text."""
+
+    def __init__(self, call: WaitingCall, diffs: bool) -> None:
+        self._call = call
+        self._diffs = diffs
+        self.has_diff = False
+
+    def all(self) -> Iterator[Passage]:
+        arguments = self._call.arguments
+        sources = defaultdict(list)
+        for source in self._call.evidence.sources:
+            sources[source.argument].append(source)
+        for key, old_key in self._keys(arguments):
+            own = sources[key]
+            if old_key is not None:
+                own += [source for source in sources[old_key] if source.warning]
+            edits = [passage for each in (key, old_key) if each is not None for passage in self._edit(each)]
+            label = label_for(key) + (" (edited)" if edits else "")
+            yield from _annotated(self._argument(label, key, old_key), own)
+            yield from edits
+        for key in self._call.request.arguments:
+            if key not in arguments:
+                yield Passage("removed by you", label_for(key), "muted")
+        if not arguments:
+            yield Passage("No arguments.", look="muted")
+
+    def _keys(self, values: Json) -> list[tuple[str, str | None]]:
+        """Each key that gets a passage, with that of its old text. No file's content pushes its path out of sight."""
+
+        def bulk(key: str) -> int:
+            text = as_json(values[key])
+            return max(BULKY + (key in pairs), len(text) + LINE * text.count("\\n"))
+
+        pairs = old_keys(values) if self._diffs else {}
+        return [(key, pairs.get(key)) for key in sorted(values, key=bulk) if key not in pairs.values()]
+
+    def _argument(self, label: str, key: str, old_key: str | None) -> list[Passage]:
+        arguments = self._call.arguments
+        earlier = self._call.evidence.earlier.get(key)
+        if self._diffs and earlier and old_key is None and isinstance(arguments[key], str):
+            self.has_diff = True
+            return comparison(label, earlier.text, arguments[key], against=reveal_line(earlier.note), numbered=True)
+        return list(self._member(label, arguments, key, old_key, depth=0))
+
+    def _edit(self, key: str) -> list[Passage]:
+        """What the argument was before the person changed it."""
+        proposed = self._call.request.arguments
+        value = self._call.arguments[key]
+        if key not in proposed:
+            return [Passage("not set", "  was", "muted")]
+        if (was := as_json(proposed[key])) == as_json(value):
+            return []
+        if len(was) > LINE and isinstance(value, str) and isinstance(proposed[key], str):
+            return comparison("  your edit", proposed[key], value, against=f"the proposed {label_for(key)}")
+        return [Passage(reveal(shorten(was, LINE)), "  was", "muted")]
+
+    def _member(self, label: str, values: Json, key: str, old_key: str | None, depth: int) -> Iterator[Passage]:
+        if old_key is None:
+            yield from self._value(label, values[key], depth)
+        else:
+            self.has_diff = True
+            yield from comparison(label, values[old_key], values[key], against=label_for(old_key))
+
+    def _value(self, label: str, value: object, depth: int) -> Iterator[Passage]:
+        if isinstance(value, str):
+            quoted = f'"{_lined(value)}"'
+            yield Passage(quoted, label, marks=patch_marks(quoted))
+            return
+        text = as_json(value)
+        unfold = depth < UNFOLDED_DEPTH and (len(text) in UNFOLDED_LENGTHS or _holds_pair(value))
+        if unfold and isinstance(value, dict):
+            for key, old_key in self._keys(value):
+                yield from self._member(f"{label}.{label_for(key)}", value, key, old_key, depth + 1)
+        elif unfold and isinstance(value, list) and any(isinstance(item, str | dict | list) for item in value):
+            for place, item in enumerate(value):
+                yield from self._value(f"{label}[{place}]", item, depth + 1)
+        else:
+            yield Passage(reveal(text), label, "literal")
+
+
+def _holds_pair(value: object) -> bool:
+    return any(isinstance(item, dict) and old_keys(item) for item in (value if isinstance(value, list) else [value]))
+
+
+def _lined(text: str) -> str:
+    return reveal(text).replace("\n", LINE_END + "\n")
+
+
+def _annotated(passages: list[Passage], sources: Sequence[Source]) -> list[Passage]:
+    """Each source goes beside the part of the argument that it is about, or else beside the first."""
+    places = {passage.text.strip('"'): place for place, passage in enumerate(passages) if passage.label}
+    by_place = defaultdict(list)
+    for source in sources:
+        if source.value and (place := places.get(_lined(source.value))) is not None:
+            by_place[place].append(replace(source, value=""))
+        else:
+            part = "" if source.origin == "claude" and not source.warning else shorten(source.value, LINE)
+            by_place[0].append(replace(source, value=part))
+    for place, own in by_place.items():
+        passages[place] = replace(passages[place], notes=_notes(own))
+    suspect = [_lined(source.copied or source.value) for source in sources if source.copied or source.warning]
+    return [_with_copied(passage, suspect[:MOST_MARKED]) for passage in passages] if suspect else passages
+
+
+def _notes(sources: Sequence[Source]) -> list[tuple[str, Look]]:
+    """Beside a warning, the ordinary is left out."""
+    warnings = [source for source in sources if source.warning]
+    look: Look = "danger" if warnings else "muted"
+    telling = list({str(source): source for source in warnings or sources}.values())
+    notes: list[tuple[str, Look]] = []
+    for source in telling[:MOST_NOTES]:
+        if source.record:
+            notes.append((reveal_line(source.record), "plain"))
+        notes.append((reveal_line(str(replace(source, record=""))), look))
+    if len(telling) > MOST_NOTES:
+        notes.append((f"and {len(telling) - MOST_NOTES:,} more", look))
+    return notes
+
+
+def _with_copied(passage: Passage, wordings: list[str]) -> Passage:
+    found = [(passage.text.find(wording), len(wording)) for wording in wordings if wording]
+    marks = [Mark(range(start, start + length), "copied") for start, length in found if start >= 0]
+    return replace(passage, marks=[*passage.marks, *marks]) if marks else passage

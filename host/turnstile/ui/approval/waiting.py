@@ -1,31 +1,50 @@
-"""The calls that wait for an answer, as one scrollable list."""
+"""The calls on the card, and their answers."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import Enum, auto
 
 from turnstile.base.wire import Json
 from turnstile.core.gate.policy import Grant
 from turnstile.core.ports import Answer, ApprovalRequest
-from turnstile.ui.approval import details
 from turnstile.ui.widgets import pause
-from turnstile.ui.widgets.sheet import Passage, Sheet
 from turnstile.ui.widgets.symbols import as_json, reveal_line
 
-STEPS = {"up": -1, "pageup": -1, "home": -1, "down": 1, "pagedown": 1, "end": 1}
+
+class State(Enum):
+    OPEN = auto()
+    ALLOWED = auto()
+    DENIED = auto()
+    GONE = auto()
+    """Left for later, or no longer asked."""
 
 
-@dataclass(eq=False)
-class Waiting:
-    request: ApprovalRequest
-    answer: asyncio.Future[Answer]
-    arguments: Json = field(init=False)
-    """As shown, and so as sent."""
-    passages: list[Passage] = field(init=False)
-    since: float = field(default_factory=pause.now)
+@dataclass(frozen=True)
+class Place:
+    """Where in a conversation a value was found: in a call's result or in a prompt."""
 
-    def __post_init__(self) -> None:
-        self.edit(self.request.arguments)
+    text: str
+    call_id: str | None
+    prompt: int | None
+
+
+class WaitingCall:
+    """One request, with the person's edits and what they have seen of it."""
+
+    def __init__(self, request: ApprovalRequest, job: str = "") -> None:
+        self.request = request
+        self.job = reveal_line(job)
+        """Whose call it is, where the card has those of several conversations."""
+        self.answer: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
+        self.arguments = request.arguments
+        """As shown, and so as sent."""
+        self.evidence = request.evidence
+        self.edits = 0
+        self.since = pause.now()
+        self.seen = False
+        """Whether it has been on screen: opened, or as a row that leaves out no more than the end of a sentence."""
+        if request.draft is not None:
+            self._take(request.draft)
 
     @property
     def name(self) -> str:
@@ -33,65 +52,109 @@ class Waiting:
 
     @property
     def why(self) -> str:
-        return reveal_line(self.request.why) + (" · from a subagent" if self.request.delegated else "")
+        proposer = self.request.proposer
+        why = "changed while it waited" if self.request.changed else reveal_line(self.request.why)
+        return why + ("" if proposer == "claude" else f" · from a {proposer}")
+
+    @property
+    def edited(self) -> bool:
+        return self.arguments is not self.request.arguments
+
+    @property
+    def state(self) -> State:
+        if not self.answer.done():
+            return State.OPEN
+        if self.answer.cancelled() or not (answer := self.answer.result()):
+            return State.GONE
+        return State.ALLOWED if answer.allowed else State.DENIED
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the person should know of the call as a whole."""
+        request = self.request
+        cautions = []
+        if request.obstacle:
+            cautions.append(f"It cannot be sent now, so allowing leaves it waiting: {request.obstacle}")
+        if request.changed:
+            cautions.append(f"Changed since it was last shown: {request.changed}")
+        if request.lapsed is not None:
+            cautions.append("Your grant has lapsed: this tool changed since you allowed it.")
+        return [reveal_line(caution) for caution in cautions]
+
+    @property
+    def warns(self) -> bool:
+        return self.evidence.warns or bool(self.cautions)
+
+    @property
+    def places(self) -> list[Place]:
+        """Where its values came from, warnings first, and then the texts that it would replace."""
+        places = []
+        for source in sorted(self.evidence.sources, key=lambda source: (not source.warning, not source.copied)):
+            if source.call_id or source.prompt is not None:
+                whole = self.arguments.get(source.argument)
+                text = source.copied or source.value or (whole if isinstance(whole, str) else as_json(whole))
+                places.append(Place(text, source.call_id, source.prompt))
+        places += [Place("", earlier.call_id, None) for earlier in self.evidence.earlier.values() if earlier.call_id]
+        return places
+
+    def refusal(self, arguments: Json) -> str:
+        """Why the call could not run with these arguments, whatever the answer."""
+        why = self.request.refusal(arguments)
+        return f"Your settings would refuse this ({why})." if why else ""
 
     def edit(self, arguments: Json) -> None:
+        self._take(arguments)
+        self.edits += 1
+        self.request.save_draft(self.arguments)
+
+    def allow(self, grants: tuple[Grant, ...] = ()) -> None:
+        self._settle(Answer(True, edited=self.arguments if self.edited else None, grants=grants))
+
+    def deny(self, reason: str = "") -> None:
+        self._settle(Answer(False, reason))
+
+    def put_off(self) -> None:
+        self._settle(None)
+
+    def _take(self, arguments: Json) -> None:
         proposed = self.request.arguments
         self.arguments = proposed if as_json(arguments) == as_json(proposed) else arguments
-        self.passages = details.passages(self.request, self.arguments)
+        self.evidence = self.request.examine(self.arguments) if self.edited else self.request.evidence
 
-    def settle(self, allowed: bool, reason: str = "", grants: tuple[Grant, ...] = ()) -> None:
+    def _settle(self, answer: Answer | None) -> None:
         if not self.answer.done():
-            edited = self.arguments if allowed and self.arguments is not self.request.arguments else None
-            self.answer.set_result(Answer(allowed, reason, edited, grants))
+            self.answer.set_result(answer)
 
 
-class CallList(Sheet, can_focus=False):
+class Batch:
+    """The calls that wait together. Those that have their answer stay listed until all have one."""
+
     def __init__(self) -> None:
-        super().__init__()
-        self.calls: Sequence[Waiting] = []
-        self.current: Waiting | None = None
-        self._places = range(0)
-        """Those of the current call's passages."""
+        self.calls: list[WaitingCall] = []
+        """In the order of asking, which is the order in which they run."""
+        self.rows: list[WaitingCall] = []
+        """As listed: by tool, and what has a warning first, so that it is in sight."""
+        self.open: list[WaitingCall] = []
+        self.current: WaitingCall | None = None
 
-    def replace(self, calls: Sequence[Waiting]) -> None:
-        """If the current call has left, the next one takes its place."""
-        if self.current not in calls:
-            later = self.calls[self.calls.index(self.current) :] if self.current else []
-            self.current = next((call for call in (*later, *calls) if call in calls), None)
-            self.call_after_refresh(self._scroll_to_current)
-        self.calls = calls
+    def update(self) -> None:
+        """Takes in new calls and answers. If the current call has its answer, the next one takes its place."""
+        following = self.rows[self.rows.index(self.current) :] if self.current else []
+        if all(call.state is not State.OPEN for call in self.open):
+            self.calls = [call for call in self.calls if call.state is State.OPEN]
+        self.calls = [call for call in self.calls if call.state is not State.GONE]
+        if set(self.calls) != set(self.rows):
+            by_tool: dict[str, list[WaitingCall]] = {}
+            for call in sorted(self.calls, key=lambda call: not call.warns):
+                by_tool.setdefault(call.name, []).append(call)
+            self.rows = [call for calls in by_tool.values() for call in calls]
+        self.open = [call for call in self.rows if call.state is State.OPEN]
+        self.current = next((call for call in (*following, *self.open) if call.state is State.OPEN), None)
 
-    def draw(self, *, headed: bool) -> None:
-        several, passages = len(self.calls) > 1, list[Passage]()
-        for number, call in enumerate(self.calls, 1):
-            heading = Passage(f"{number}. " * several + f"{call.name} · {call.why}", look="strong")
-            own = [heading, *call.passages] if headed or several else call.passages
-            if call is self.current:
-                self._places = range(len(passages), len(passages) + len(own))
-            passages += own
-        self.show(passages, self._places if several else None)
-
-    def move(self, key: str) -> bool:
-        """Scrolls through the current call before it goes on to the next. False if it has no use for the key."""
-        if not self.current or not (step := STEPS.get(key)):
+    def move(self, steps: int) -> bool:
+        """False if there is no call in that direction."""
+        if not (before := self.current):
             return False
-        lines, view = self.lines_of(self._places), self.in_view
-        hidden = lines.stop - view.stop if step > 0 else view.start - lines.start
-        reach = {"up": 1, "down": 1, "pageup": len(view), "pagedown": len(view)}.get(key, hidden)
-        place = self.calls.index(self.current) + step
-        if hidden > 0:
-            self.scroll_lines(step * min(hidden, reach))
-        elif 0 <= place < len(self.calls) and (self.max_scroll_y or not key.startswith("page")):
-            self.current = self.calls[{"home": 0, "end": -1}.get(key, place)]
-            self.draw(headed=True)
-            self._scroll_to_current()
-        else:
-            return not key.startswith("page")  # Those then scroll the transcript.
-        return True
-
-    def _scroll_to_current(self) -> None:
-        if self.current:
-            lines, view = self.lines_of(self._places), self.in_view
-            if lines.start < view.start or lines.stop > view.stop:
-                self.scroll_lines(lines.start - view.start)
+        place = self.open.index(before) + steps
+        self.current = self.open[max(0, min(place, len(self.open) - 1))]
+        return self.current is not before

@@ -62,6 +62,12 @@ class ChatApp(App[None]):
             self.main.inbox.put(Draft(self._first_prompt, self._first_prompt))
         self.call_after_refresh(self.run_worker, self._start)
 
+    async def action_quit(self) -> None:
+        if self.chat:
+            self.run_worker(self.chat.quit(), group="quit")
+        else:
+            self.exit()
+
     async def on_unmount(self) -> None:
         self.window_title.restore()
         if self.chat:

@@ -6,8 +6,10 @@ from typing import Literal
 
 from turnstile.base import background
 from turnstile.core.events import Event, PromptSent, TextStreamed
+from turnstile.core.ports import ApprovalRequest
 from turnstile.core.tools.tool import Tool
 from turnstile.ui.approval.card import ApprovalCard
+from turnstile.ui.approval.waiting import Place
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.dispatcher import Dispatcher
 from turnstile.ui.chat.find import FindBar
@@ -24,7 +26,10 @@ from turnstile.ui.commands.conversations import ConversationCommands
 from turnstile.ui.commands.reports import ReportCommands
 from turnstile.ui.commands.settings import SettingCommands
 from turnstile.ui.commands.table import built_in_commands
+from turnstile.ui.inbox.jobs import InboxJobs
+from turnstile.ui.inbox.screen import InboxScreen
 from turnstile.ui.transcript.widget import WARM_MODULES, Transcript
+from turnstile.ui.widgets.dialogs import confirmation
 
 REMEMBERED_PROMPTS = 1000
 
@@ -39,12 +44,13 @@ class Chat:
         self._waiting = 0
 
         self.transcript = Transcript(lambda call_id: backend.session.journal.result(call_id))
-        self.card = ApprovalCard(lambda: backend.session.id, self._tools_of)
+        self.card = ApprovalCard(show_source=self._show_source, tools_of=self._tools_of, prompt=screen.prompt)
         self.welcome = Welcome(backend, screen)
         self._find_bar = FindBar(self.transcript)
         self._view = view = ChatView(screen, self.transcript, self.welcome)
 
         self.runner = Runner(backend, view)
+        self._inbox_jobs = InboxJobs(screen.app, backend, view.say)
         self._modes = Modes(backend, screen)
         self._switcher = Switcher(backend, view, self.runner)
         self._onboarding = Onboarding(backend, view, self._switcher)
@@ -57,6 +63,7 @@ class Chat:
             reports=ReportCommands(backend, view),
             settings=SettingCommands(backend=backend, view=view, modes=self._modes, onboarding=self._onboarding),
             onboarding=self._onboarding,
+            open_inbox=lambda: view.ask(InboxScreen(backend, self._inbox_jobs)),
         )
         self.dispatcher = Dispatcher(
             backend=backend,
@@ -87,6 +94,7 @@ class Chat:
         screen = self._screen
         screen.app.run_worker(self._onboarding.check())
         screen.app.run_worker(background.load(*WARM_MODULES))
+        self._inbox_jobs.announce()
         if pick:
             await self.dispatcher.attempt(self._conversations.pick(fork=pick == "fork"))
         for action in screen.early_actions:
@@ -111,6 +119,17 @@ class Chat:
         self._window_title.show(f"({waiting}) Approve? · {app.title}" if waiting else app.title)
         screen.activity.pause(bool(waiting))
 
+    async def quit(self) -> None:
+        app = self._screen.app
+        if running := self._inbox_jobs.running:
+            about = (
+                f"Jobs from the inbox that are still at work: {running}. Quitting stops them where they are; "
+                "/resume takes each up again."
+            )
+            if not await self._view.ask(confirmation("Quit now?", about, "Stay", "Stop them and quit")):
+                return
+        app.exit()
+
     def run_command(self, name: str) -> None:
         self.dispatcher.press(name)
 
@@ -122,6 +141,9 @@ class Chat:
 
     async def cycle_mode(self) -> None:
         await self._modes.cycle()
+
+    def _show_source(self, _: ApprovalRequest, place: Place) -> None:
+        self.transcript.jump_to(place.text, call_id=place.call_id, prompt=place.prompt)
 
     def _tools_of(self, server: str) -> Sequence[Tool]:
         return next((info.tools for info in self._backend.servers.infos() if info.name == server), ())

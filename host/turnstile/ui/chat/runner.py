@@ -15,6 +15,7 @@ from turnstile.ui.chat.view import ChatView
 from turnstile.ui.prompt.draft import Draft
 
 GO_ON = "Press Enter to go on, or write a new prompt."
+ANSWER = "A call still waits. Enter brings its card back."
 
 
 class Runner:
@@ -59,7 +60,7 @@ class Runner:
     def offer_to_go_on(self, wanted: bool = True) -> None:
         self._offering = wanted and self._session.conversation.unfinished
         if self._offering:
-            self._view.activity.hint(GO_ON)
+            self._view.activity.hint(ANSWER if self._session.conversation.waiting_calls else GO_ON)
 
     def take_offer(self) -> None:
         if self._offering:
@@ -107,7 +108,7 @@ class Runner:
             queue.clear()
             self._queued.clear()
             self._show_queued()
-        self.offer_to_go_on(end.status in ("limit", "failed", "waiting"))
+        self.offer_to_go_on(end.status in ("limit", "failed") or bool(self._session.conversation.waiting_calls))
 
     def _show_queued(self) -> None:
         self._view.activity.show_queued("run", [draft.typed for draft in self._queued])

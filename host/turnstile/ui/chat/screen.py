@@ -154,7 +154,7 @@ class ChatScreen(Screen[None]):
             self.prompt.rewrite("")
             self.activity.hint("Ctrl+Z brings the draft back.")
         elif time.monotonic() < self._quit_by:
-            self.app.exit()
+            self.call_later(self.app.action_quit)
         else:
             self._quit_by = time.monotonic() + TWICE_SECONDS
             self.activity.hint("Press Ctrl+C again to quit.")

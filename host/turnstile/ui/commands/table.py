@@ -1,5 +1,7 @@
 """The commands. The palette, completion and the help are all read from this list."""
 
+from collections.abc import Awaitable, Callable
+
 from turnstile.ui.chat.modes import MEANINGS
 from turnstile.ui.chat.onboarding import Onboarding
 from turnstile.ui.chat.view import ChatView
@@ -16,6 +18,7 @@ def built_in_commands(
     reports: ReportCommands,
     settings: SettingCommands,
     onboarding: Onboarding,
+    open_inbox: Callable[[], Awaitable[None]],
 ) -> list[Command]:
     return [
         Command("clear", "Start a new conversation; this one stays saved", conversations.clear),
@@ -28,6 +31,7 @@ def built_in_commands(
         Command("mcp", "Inspect, add and switch servers", settings.servers),
         Command("tools", "Inspect, switch and run tools", settings.tools),
         Command("permissions", "See the rules and revoke grants", settings.permissions),
+        Command("inbox", "Answer the calls that wait in other conversations", open_inbox),
         Command("resume", "Search for an earlier conversation and go on", conversations.resume, "[ID|WORDS]"),
         Command("fork", "Go on in a copy, from now or an earlier prompt", conversations.fork),
         Command("continue", "Go on with a prompt that was stopped", conversations.go_on),
@@ -40,5 +44,5 @@ def built_in_commands(
         Command("endpoint", "Name an Anthropic-compatible endpoint", onboarding.ask_for_endpoint),
         Command("demo", "Take the offline demo", onboarding.take_demo),
         Command("project", "Review this folder's .mcp.json", settings.project),
-        Command("quit", "Leave; the conversation is saved", view.app.exit),
+        Command("quit", "Leave; the conversation is saved", view.app.action_quit),
     ]

@@ -1,14 +1,17 @@
 """The mode, the rules and the grants, each with its source."""
 
+import re
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from turnstile.base import background
 from turnstile.base.wire import shorten
 from turnstile.core.gate.policy import Grant, Rule
-from turnstile.ui.approval.details import difference
+from turnstile.ui.approval.comparisons import definition_changes
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.modes import MEANINGS
 from turnstile.ui.panels.panel import Panel, Rows
@@ -21,6 +24,8 @@ NOTHING = "No rules or grants yet. Press a on an approval card, or add [[rules]]
 
 
 class PermissionsScreen(Panel):
+    """Lists rules and grants in the order in which they are checked, and revokes grants."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("x,delete", "revoke", "Revoke", show=False),
         Binding("u", "undo", "Undo", show=False),
@@ -34,10 +39,12 @@ class PermissionsScreen(Panel):
 
     def __init__(self, backend: Backend) -> None:
         super().__init__("Permissions")
-        self._backend, self._policy = backend, backend.session.ports.policy
-        self._rows, self._details = Rows[Rule | Grant]("rows"), Sheet().add_class("details")
+        self._backend = backend
+        self._policy = backend.policy
+        self._rows = Rows[Rule | Grant]("rows")
+        self._details = Sheet().add_class("details")
         self._revoked: list[Grant] = []
-        self._idle: list[Rule] = []
+        self._mistakes: dict[Rule, str] = {}
 
     def contents(self) -> ComposeResult:
         yield prose(f"Mode {self._policy.mode}: {MEANINGS[self._policy.mode]}.")
@@ -52,8 +59,8 @@ class PermissionsScreen(Panel):
         self._stop_watching()
 
     def _fill(self) -> None:
-        self._tools = self._backend.session.ports.catalog.snapshot().tools
-        self._idle = self._policy.idle_rules(list(self._tools.values()))
+        self._tools = self._backend.tool_snapshot().tools
+        self._mistakes = {mistake.rule: mistake.problem for mistake in self._backend.session.ports.mistakes()}
         items: list[Rule | Grant] = [*sorted(self._policy.rules, key=lambda rule: ORDER.index(rule.action))]
         with self.telling_failure():
             items += self._policy.grants.list(self._backend.session.id)
@@ -62,16 +69,16 @@ class PermissionsScreen(Panel):
 
     def _trouble(self, item: Rule | Grant) -> str:
         if isinstance(item, Rule):
-            return "matches no tool" if item in self._idle else ""
+            return self._mistakes.get(item, "")
         if not (tool := self._tools.get((item.server, item.tool))):
             return "tool not available"
-        return "" if tool.definition == item.definition else "lapsed"
+        return "" if tool.is_defined_as(item.definition) else "lapsed"
 
     def _line(self, item: Rule | Grant) -> Content:
         trouble = self._trouble(item)
         return Content.assemble(
             ("rule   " if isinstance(item, Rule) else "grant  ", "$foreground 65%"),
-            (f"! {trouble}: " if trouble else "", "bold $text-warning"),
+            (f"! {reveal_line(_first_clause(trouble))}: " if trouble else "", "bold $text-warning"),
             reveal_line(shorten(str(item), 200)),
             (f"  · {reveal_line(_source(item))}", "$foreground 65%"),
         )
@@ -90,27 +97,33 @@ class PermissionsScreen(Panel):
         trouble = self._trouble(item)
         if trouble == "lapsed" and isinstance(item, Grant):
             passages.append(Passage("! Lapsed: the tool has changed, so its calls ask again.", look="warning"))
-            passages += difference(item.definition, self._tools[item.server, item.tool].definition)
+            passages += definition_changes(item.definition, self._tools[item.server, item.tool].definition)
+        elif trouble and isinstance(item, Rule):
+            passages.append(Passage(f"! It {reveal_line(trouble)}", look="warning"))
         elif trouble:
             passages.append(Passage("! No connected server offers such a tool now. See /tools.", look="warning"))
         return passages
 
-    def action_revoke(self) -> None:
+    async def action_revoke(self) -> None:
         if isinstance(item := self._rows.current, Rule):
             self.tell(f"Only grants can be revoked here. This rule comes from {item.source}.")
         elif item:
             with self.telling_failure():
-                self._policy.grants.revoke(item)
+                await background.in_thread(partial(self._policy.grants.revoke, item))
                 self._revoked.append(item)
                 self.tell(f"Revoked: {shorten(str(item), 200)}")
             self._fill()
 
-    def action_undo(self) -> None:
+    async def action_undo(self) -> None:
         if self._revoked:
             with self.telling_failure():
-                self._policy.grants.add(self._revoked[-1])
+                await background.in_thread(partial(self._policy.grants.add, self._revoked[-1]))
                 self.tell(f"Granted again: {shorten(str(self._revoked.pop()), 200)}")
             self._fill()
+
+
+def _first_clause(sentence: str) -> str:
+    return shorten(re.split(r"[.:,](?: |$)", sentence)[0], 40)
 
 
 def _source(item: Rule | Grant) -> str:

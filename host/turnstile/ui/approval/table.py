@@ -1,0 +1,193 @@
+"""The calls of one tool as a table: what they share is said once, and what differs gets a column."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import IntEnum, auto
+
+from rich.cells import cell_len, chop_cells
+
+from turnstile.base.wire import Json
+from turnstile.core.gate.provenance.values import name_words
+from turnstile.render.lines import clip
+from turnstile.ui.approval.details import label_for
+from turnstile.ui.approval.waiting import State, WaitingCall
+from turnstile.ui.widgets.symbols import as_json, reveal_line
+
+AMOUNT_WORDS = {
+    *("amount", "total", "subtotal", "sum", "price", "cost", "fee", "charge", "tax", "payment", "payout", "refund"),
+    *("credit", "debit", "balance", "budget", "salary", "principal", "quantity", "qty", "hours"),
+    *("cents", "pence", "dollars", "usd", "eur", "gbp"),
+}
+NO_AMOUNT_WORDS = {"id", "number", "no", "code", "ref", "reference", "account", "card", "rate", "percent", "date"}
+DECIMAL = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
+GAP = 2
+NARROWEST_CUT = 12
+WIDEST_NAME = 36
+LONGEST_SENTENCE = 300
+LONGEST_SHARED = 100
+MOST_COLUMNS = 40
+DEEPEST = 3
+
+
+class Kind(IntEnum):
+    """What a column holds. Room goes to these in order."""
+
+    NUMBER = auto()
+    NAME = auto()
+    """An id, a path, a short list: all of it matters."""
+    RECORD = auto()
+    PROSE = auto()
+    JOB = auto()
+
+
+@dataclass
+class Column:
+    heading: str
+    kind: Kind
+    cells: dict[WaitingCall, str]
+    width: int = 0
+    """0 if there is no room for it."""
+
+    @property
+    def wanted(self) -> int:
+        return max(cell_len(text[:LONGEST_SENTENCE]) for text in (self.heading, *self.cells.values()))
+
+    def fitted(self, text: str) -> str:
+        if cell_len(text[: self.width + 1]) > self.width:
+            text = _without_middle(text, self.width) if self.kind is Kind.NAME else clip(text, self.width)
+        padding = " " * (self.width - cell_len(text))
+        return padding + text if self.kind is Kind.NUMBER else text + padding
+
+    def hides(self, call: WaitingCall) -> bool:
+        """Whether it leaves out more of the call than the end of a sentence."""
+        text = self.cells.get(call, "")
+        if not text or self.kind in (Kind.RECORD, Kind.JOB) or cell_len(text[: self.width + 1]) <= self.width:
+            return False
+        return not (self.width and self.kind is Kind.PROSE and _is_sentence(text))
+
+
+class Table:
+    """Lays out the calls of one tool for a width."""
+
+    def __init__(self, calls: Sequence[WaitingCall], width: int) -> None:
+        self.calls = calls
+        self._values = {call: dict(_flattened(call.arguments)) for call in calls}
+        self.shared: list[str] = []
+        """Each argument that is the same in all, with its value."""
+        self._keys = list(dict.fromkeys(key for values in self._values.values() for key in values))
+        self._all_columns: list[Column] = []
+        for key in self._keys[:MOST_COLUMNS]:
+            self._add(key)
+        if jobs := {call: call.job for call in calls if call.job}:
+            self._all_columns.append(Column("job", Kind.JOB, jobs))
+        _share_out(self._all_columns, width)
+        self.columns = [column for column in self._all_columns if column.width]
+
+    @property
+    def left_out(self) -> int:
+        """How many arguments found no room."""
+        columns = [column for column in self._all_columns if column.kind not in (Kind.RECORD, Kind.JOB)]
+        return sum(not column.width for column in columns) + len(self._keys[MOST_COLUMNS:])
+
+    def hides(self, call: WaitingCall) -> bool:
+        return len(self._keys) > MOST_COLUMNS or any(column.hides(call) for column in self._all_columns)
+
+    def totals(self) -> list[str]:
+        """For each amount, over the calls that are not denied. Currencies are kept apart."""
+        currency_key = next((key for key in self._keys if "currency" in name_words(key)), "")
+        totals = []
+        for key in filter(self._is_amount, self._keys[:MOST_COLUMNS]):
+            sums: dict[str, Decimal] = defaultdict(Decimal)
+            for call, values in self._values.items():
+                if values.get(key) is not None and call.state is not State.DENIED:
+                    sums[_text(values.get(currency_key) or "")] += Decimal(str(values[key]))
+            if sums:
+                parts = (f"{total:,f} {currency[:12]}".strip() for currency, total in sums.items())
+                totals.append(f"total {key} {' + '.join(parts)}")
+        return totals
+
+    def _is_amount(self, key: str) -> bool:
+        words = set(name_words(key.rpartition(".")[2]))
+        if not words & AMOUNT_WORDS or words & NO_AMOUNT_WORDS:
+            return False
+        given = (values[key] for values in self._values.values() if values.get(key) is not None)
+        return all(DECIMAL.fullmatch(str(value)) for value in given)
+
+    def _add(self, key: str) -> None:
+        given = {call: values[key] for call, values in self._values.items() if key in values}
+        first = as_json(next(iter(given.values())))
+        same = 1 < len(given) == len(self.calls) and all(as_json(value) == first for value in given.values())
+        records = {call: record for call in given if (record := _record(call, key))}
+        if same and len(first) <= LONGEST_SHARED:
+            record = next(iter(records.values()), "")
+            self.shared.append(f"{key} {reveal_line(first)}" + (f" ({record})" if record else ""))
+            return
+        if self._is_amount(key):
+            cells = {call: "null" if value is None else f"{Decimal(str(value)):,f}" for call, value in given.items()}
+            self._all_columns.append(Column(key, Kind.NUMBER, cells))
+            return
+        cells = {call: _text(value) or '""' for call, value in given.items()}
+        self._all_columns.append(Column(key, _kind(list(given.values())), cells))
+        if records:
+            self._all_columns.append(Column("", Kind.RECORD, records))
+
+
+def _flattened(values: Json, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, object]]:
+    for key, value in values.items():
+        if isinstance(value, dict) and value and depth < DEEPEST:
+            yield from _flattened(value, f"{prefix}{label_for(key)}.", depth + 1)
+        else:
+            yield prefix + label_for(key), value
+
+
+def _record(call: WaitingCall, key: str) -> str:
+    own = (source for source in call.evidence.sources if source.argument == key and not source.value)
+    return next((reveal_line(source.record) for source in own if source.record), "")
+
+
+def _text(value: object) -> str:
+    """One character more than any cell shows is enough to tell that it is cut."""
+    return reveal_line((value if isinstance(value, str) else as_json(value))[: LONGEST_SENTENCE + 1])
+
+
+def _kind(values: list[object]) -> Kind:
+    if all(type(value) in (int, float) for value in values):
+        return Kind.NUMBER
+    texts = [value for value in values if isinstance(value, str)]
+    return Kind.PROSE if any(_is_prose(text) for text in texts) else Kind.NAME
+
+
+def _is_prose(text: str) -> bool:
+    return "\n" in text or (text.count(" ") >= 2 and not re.match(r"[/~.]|\w:", text))
+
+
+def _is_sentence(cell: str) -> bool:
+    return _is_prose(cell) and len(cell) <= LONGEST_SENTENCE and "␊" not in cell
+
+
+def _without_middle(text: str, width: int) -> str:
+    """Paths and addresses differ most at their end."""
+    head = chop_cells(text, max(2, width // 4))[0]
+    tail = chop_cells(text[::-1], width - cell_len(head) - 1)[0][::-1]
+    return f"{head}…{tail}"
+
+
+def _share_out(columns: list[Column], width: int) -> None:
+    """Each column gets the least that it can be read in. A number is never cut. The rest goes round by kind."""
+    wanting = [(column, column.wanted) for column in sorted(columns, key=lambda column: column.kind)]
+    room = width + GAP
+    # What the host adds to a call must not crowd out the call itself.
+    for column, wanted in sorted(wanting, key=lambda pair: pair[0].kind in (Kind.RECORD, Kind.JOB)):
+        least = wanted if column.kind is Kind.NUMBER else min(wanted, NARROWEST_CUT)
+        if least + GAP <= room:
+            column.width = least
+            room -= least + GAP
+    for most in (WIDEST_NAME, width):
+        for column, wanted in wanting:
+            if column.width:
+                more = max(0, min(room, min(wanted, most) - column.width))
+                column.width += more
+                room -= more
