@@ -1,4 +1,4 @@
-"""Kills the host with SIGKILL at random moments of jobs that read and write, and resumes it each time.
+"""Kills the host with SIGKILL at random moments of jobs and programs that write, and resumes it each time.
 
     python -m tests.benchmarks.torture [--kills 200] [--seed 1]
 
@@ -23,7 +23,8 @@ from pathlib import Path
 from tests.fakes.api import THINKING, FakeAPI, Reply, call, text
 from tests.fakes.world import Home, tool
 from turnstile.core.conversation import Conversation
-from turnstile.core.events import EVENT_TYPES, CallFinished, Event, RunStarted
+from turnstile.core.events import EVENT_TYPES, CallFinished, CallProposed, Event, RunStarted
+from turnstile.core.gate.waiting import approve_id
 from turnstile.mcp_client.pool import SDK_MODULES
 from turnstile.store.conversations import Store
 
@@ -41,16 +42,30 @@ TOOLS = [
     tool("lookup", read_only=True, properties=NUMBERS),
     *(tool(name, properties=NUMBERS | {"call": {"type": "string"}}) for name in ("pay", "refund")),
 ]
+PROGRAM = """import asyncio
+async def step(number):
+    await call("bank__lookup", {"step": number, "size": 100, "seconds": 0.002})
+    try:
+        await call("bank__refund" if number % 4 == 0 else "bank__pay", {"step": number, "seconds": 0.004})
+    except Exception as error:
+        assert "Outcome unknown" in str(error)
+await asyncio.gather(*[step(number) for number in range(100, 104)])
+await asyncio.gather(*[step(number) for number in range(104, 108)])
+print("Program done.")"""
 
 
 def claude(body):
-    """Makes one write a step, between reads. It repeats a write only when it is told that it never started."""
+    """Makes one write a step, between reads, then runs a program. It repeats only what it is told never started."""
     blocks = [block for message in body["messages"] for block in message["content"]]
     steps = {b["id"]: b["input"]["step"] for b in blocks if b["type"] == "tool_use" and "call" in b["input"]}
     results = [block for block in blocks if block.get("tool_use_id") in steps]
     settled = {steps[r["tool_use_id"]] for r in results if not r["content"][0]["text"].startswith("Not started")}
     if (step := len(settled)) == STEPS:
-        return Reply([text("All done.")])
+        last = blocks[-1]["content"][0]["text"]
+        if last.endswith("Program done."):
+            return Reply([text("All done.")])
+        assert not last.startswith(("The program failed", "Not finished")), last
+        return Reply([THINKING, call("run_program", code=PROGRAM)], "tool_use")
     names = {name.rpartition("_")[2]: name for name in (offered["name"] for offered in body["tools"])}
     write = call(names["refund" if step % 4 == 2 else "pay"], step=step, seconds=0.004)
     write["input"]["call"] = write["id"]
@@ -130,15 +145,18 @@ class Torture:
     def check_writes(self, home, events):
         received = [arguments for name, arguments in home.calls() if name != "lookup"]
         assert max(Counter(write["step"] for write in received).values(), default=0) <= 1, "a write was made twice"
-        arrived = {write["call"] for write in received}
-        writes = {b["id"] for e in events for b in getattr(e, "content", ()) if "call" in b.get("input", ())}
+        arrived = {write.get("call", write["step"]) for write in received}
+        proposed = (event for event in events if isinstance(event, CallProposed) and event.tool in ("pay", "refund"))
+        writes = {event.call_id: event.arguments.get("call", event.arguments["step"]) for event in proposed}
         finishes = [event for event in events if isinstance(event, CallFinished) and event.call_id in writes]
         assert sorted(finish.call_id for finish in finishes) == sorted(writes), "a call lacks its one result"
-        assert arrived <= writes, "a write went out unrecorded"
+        assert arrived <= set(writes.values()), "a write went out unrecorded"
+        assert sum(finish.parent is not None for finish in finishes) == 8, "the program left a write out"
         for finish in finishes:
-            told = finish.outcome, finish.call_id in arrived
+            told = finish.outcome, writes[finish.call_id] in arrived
             assert told in (("done", True), ("not_started", False), ("unknown", True), ("unknown", False)), told
-            self.writes[f"{finish.outcome}, {'received' if told[1] else 'not received'}"] += 1
+            source = "a program's: " if finish.parent else ""
+            self.writes[f"{source}{finish.outcome}, {'received' if told[1] else 'not received'}"] += 1
 
 
 def saved(folder):
@@ -156,7 +174,7 @@ def next_command(id, events):
     for event in events:
         conversation.apply(event)
     if conversation.waiting_calls:
-        return ["approve", id]
+        return ["approve", approve_id(id, conversation.waiting_calls)]
     if conversation.unfinished:
         return ["-p", "--resume", id]
     assert conversation.messages[-1]["content"][0]["text"] == "All done."

@@ -5,6 +5,7 @@ import inspect
 import json
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from tests.fakes import contract
 from tests.fakes.api import Exchange, FakeAPI
@@ -22,6 +23,7 @@ from turnstile.core.session import Session
 from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Catalog
 from turnstile.core.tools.tool import Result, ServerInfo, Tool
+from turnstile.programs.local import LocalPrograms
 
 
 class MemoryModel:
@@ -155,6 +157,7 @@ class Memory:
             model=self.model,
             servers=self.servers,
             catalog=Catalog(self.servers, convert, BUILT_IN),
+            programs=LocalPrograms(Path.cwd()),
             policy=Policy(mode, rules, self.grants),
             approve=self.person.approve,
             listen=self.person.listen,

@@ -27,6 +27,7 @@ from turnstile.core.run import Ports
 from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Catalog
 from turnstile.mcp_client.pool import ServerPool
+from turnstile.programs.local import LocalPrograms
 from turnstile.store.conversations import Store
 
 _log = logging.getLogger(__name__)
@@ -128,6 +129,7 @@ class Host:
                     shared=self.servers, router=self._questions, elicit=elicit or self._elicit, clock=clock
                 ),
                 catalog=self.catalog,
+                programs=LocalPrograms(self.settings.folder),
                 policy=Policy(mode or stricter(configured, kept.mode), self.settings.rules, self.store.grants),
                 approve=approve,
                 listen=hear,

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from turnstile.audit.markdown import markdown
 from turnstile.audit.masked_records import masked, masker
-from turnstile.audit.spreadsheet import to_csv
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json, dumps
 from turnstile.config.settings import Privacy
@@ -14,6 +13,7 @@ from turnstile.core.events import FORMAT, CallFinished, Event
 from turnstile.core.spend import TOKEN_KINDS
 from turnstile.core.trace import CallRecord, Record, RequestRecord, RunRecord, trace
 from turnstile.privacy.masking import Masker
+from turnstile.privacy.spreadsheet import to_csv
 
 MASKED = ("trace", "decisions")
 FORMATS = ("markdown", "json", *MASKED)

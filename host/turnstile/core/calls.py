@@ -72,3 +72,8 @@ class Call:
                 self.start = event
             case CallFinished():
                 self.finish, self.waiting = event, None
+
+
+def value_id(call_id: str) -> str:
+    """Where the journal keeps what a program gets of a result, if that is not the text that Claude gets."""
+    return f"{call_id}#value"

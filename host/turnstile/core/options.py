@@ -47,8 +47,16 @@ class ContextOptions:
 
 
 @dataclass(frozen=True)
+class ProgramLimits:
+    seconds: float
+    memory_mb: int
+    calls: int
+
+
+@dataclass(frozen=True)
 class Options:
     model: ModelOptions
     subagent: SubagentOptions
     limits: Limits
     context: ContextOptions
+    programs: ProgramLimits

@@ -12,6 +12,7 @@ from turnstile.core.limits import Budget
 from turnstile.core.options import Options
 from turnstile.core.ports import Approve, Journal, Model, Servers
 from turnstile.core.tools.catalog import Catalog
+from turnstile.core.tools.program_port import Programs
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Ports:
     model: Model
     servers: Servers
     catalog: Catalog
+    programs: Programs
     policy: Policy
     approve: Approve
     listen: Emit

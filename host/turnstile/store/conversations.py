@@ -13,7 +13,7 @@ from sqlite3 import Connection
 
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
-from turnstile.core.calls import Call, CallEvent
+from turnstile.core.calls import Call, CallEvent, value_id
 from turnstile.core.events import CallFinished, CallProposed, Event, Forked, RunStarted
 from turnstile.store import search as index
 from turnstile.store.database import Database
@@ -142,7 +142,8 @@ class Store:
         from turnstile.store.forks import forked
 
         events, copy = [*forked(self.events(id), before_prompt), Forked(id)], _new_id()
-        stored = [(copy, id, event.call_id) for event in events if isinstance(event, CallFinished) and event.stored]
+        finished = [event.call_id for event in events if isinstance(event, CallFinished)]
+        stored = [(copy, id, key) for call in finished for key in (call, value_id(call))]
         with self._database.write() as connection:
             _require(connection, id)
             add_conversation(connection, copy)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from turnstile.base.account import account_name
-from turnstile.base.wire import Json, dumps, shorten, text_block
-from turnstile.core.calls import Call
+from turnstile.base.wire import Json, dumps, shorten, text_block, text_of
+from turnstile.core.calls import Call, value_id
 from turnstile.core.events import (
     CallDecided,
     CallFinished,
@@ -54,6 +54,8 @@ class BuiltIn:
     resumable: bool = False
     runs_alone: bool = False
     """It stands in line like a write, since it may make some."""
+    must_ask: Callable[[Json], str] = lambda _: ""
+    """Why a call with these arguments needs the person, whatever the rules and the mode allow."""
 
 
 class Gate:
@@ -111,7 +113,16 @@ class Gate:
             self._finish(call, turn, invalid)
             return None
         evidence = None if tool.harmless else guard.examine(self.run.provenance, tool, arguments, arguments)
-        return Proposal(call=call, turn=turn, tool=tool, arguments=arguments, evidence=evidence, changed=changed)
+        built_in = self._built_ins.get((server, tool_name))
+        return Proposal(
+            call=call,
+            turn=turn,
+            tool=tool,
+            arguments=arguments,
+            evidence=evidence,
+            changed=changed,
+            must_ask=built_in.must_ask(arguments) if built_in else "",
+        )
 
     async def _pass(self, proposal: Proposal, verdict: Verdict, ahead: list[Passing]) -> bool:
         """Whether the call and those ahead of it have finished."""
@@ -200,6 +211,10 @@ class Gate:
         content, stored = result.content, False
         if result.outcome != "done":
             content = [*content, *close_children(call, self.run.conversation, "its caller stopped", self.run.emit)]
+        elif result.structured is not None or note:
+            value = text_of(content) if result.structured is None else dumps(result.structured)
+            if note or value != text_of(content):
+                self.run.journal.store_result(value_id(call.id), value)
         if result.outcome not in ("denied", "not_started"):
             content, stored = turn.results.fit(call.id, content)
         if note:

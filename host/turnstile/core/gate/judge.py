@@ -26,6 +26,8 @@ class Judge:
             return verdict
         if proposal.changed:
             return replace(verdict, action="ask", why=f"since it was shown, {proposal.changed}")
+        if proposal.must_ask:
+            return Verdict("ask", "mode", proposal.must_ask)
         for mistake in self._unsafe_rules():
             if any(meant.id == tool.id for meant in mistake.meant):
                 return Verdict("ask", "rule", f"misspelt rule: {mistake.rule}")

@@ -21,3 +21,4 @@ class Proposal:
     """As things stood when it was proposed. None until it asks, for a call that no guard would stop."""
     changed: str = ""
     obstacle: str = ""
+    must_ask: str = ""

@@ -2,6 +2,8 @@
 
 from turnstile.core.tools.delegate import DELEGATE
 from turnstile.core.tools.read_result import READ_RESULT
+from turnstile.core.tools.run_program import RUN_PROGRAM
+from turnstile.core.tools.save_file import SAVE_FILE
 
-BUILT_INS = (READ_RESULT, DELEGATE)
+BUILT_INS = (READ_RESULT, DELEGATE, RUN_PROGRAM, SAVE_FILE)
 BUILT_IN = tuple(built_in.tool for built_in in BUILT_INS)

@@ -17,7 +17,7 @@ NAME_LENGTH, SERVER_NAME_LENGTH = 64, 28
 FORBIDDEN_IN_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 MOST_STRICT_TOOLS, MOST_STRICT_UNIONS = 20, 16
 INSTRUCTIONS_LENGTH = 4000
-CATALOGUE_LENGTH = 6000
+CATALOGUE_LENGTH = 4800
 SHORTEST_SHARE = 200
 
 SEARCH_TOOL = {"type": "tool_search_tool_regex_20251119", "name": "tool_search_tool_regex"}
@@ -131,9 +131,8 @@ class PrefixBuilder:
 
     def _entries(self, snapshot: ToolSnapshot) -> list[Entry]:
         refused = self._conversation.refused_tools
-        return [
-            entry for entry in snapshot.entries.values() if self._offered(entry.tool) and entry.route not in refused
-        ]
+        entries = (entry for entry in snapshot.entries.values() if not entry.tool.only_for_programs)
+        return [entry for entry in entries if self._offered(entry.tool) and entry.route not in refused]
 
 
 def _server_tools(info: ModelInfo, options: Options) -> list[Json]:

@@ -31,6 +31,7 @@ class Tool:
     """Made by Turnstile, such as the tool that reads a server's resources."""
     setup: dict[str, str] = field(default_factory=dict)
     """What its server was started with, expanded but less its secrets. An answer is tied to this; a grant is not."""
+    only_for_programs: bool = False
     first_origin: str = field(default="", repr=False, compare=False)
     """The origin as grants in format 1 have it, where a secret in the command or address counted too."""
     output_schema: Json = field(default_factory=dict)

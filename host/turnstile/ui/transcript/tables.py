@@ -14,10 +14,10 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from turnstile.audit.spreadsheet import to_csv
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import of_type
+from turnstile.privacy.spreadsheet import to_csv
 from turnstile.render.plot import Plot, plots
 from turnstile.render.safe import one_line
 from turnstile.render.tables import Table, tables_drawn, tables_in_result

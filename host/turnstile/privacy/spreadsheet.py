@@ -17,8 +17,22 @@ def to_csv(rows: Iterable[Iterable[str]]) -> str:
     return table.getvalue()
 
 
+def without_formulas(table: str) -> str:
+    """A table that a program wrote, with its own delimiter. It comes back as it is if no cell needs a change."""
+    delimiter = max(",;\t", key=table.partition("\n")[0].count)
+    rows = list(csv.reader(io.StringIO(table, newline=""), delimiter=delimiter))
+    safe_rows = [list(map(_inert, row)) for row in rows]
+    if safe_rows == rows:
+        return table
+    csv.writer(safe_table := io.StringIO(), delimiter=delimiter).writerows(safe_rows)
+    return safe_table.getvalue()
+
+
 def _cell(text: str) -> str:
-    text = escaped(text).replace("\n", r"\n").replace("\t", r"\t")
+    return _inert(escaped(text).replace("\n", r"\n").replace("\t", r"\t"))
+
+
+def _inert(text: str) -> str:
     # In many locales a spreadsheet splits at semicolons, takes no notice of the quotes, and so starts further cells.
     text = re.sub(f";(?={FORMULA})", r"\\u003b", text)
     return f"'{text}" if re.match(FORMULA, text) and not NEGATIVE_NUMBER.fullmatch(text) else text

@@ -1,0 +1,79 @@
+"""What a program finds around it, as source for the interpreter: its three functions, and what Monty lacks."""
+
+PRELUDE = """
+_unanswered = [0]
+
+async def _answer(function, arguments):
+    try:
+        return await _host(function, arguments)
+    finally:
+        _unanswered[0] -= 1
+
+def _ask(function, *arguments):
+    _unanswered[0] += 1
+    return _answer(function, arguments)
+
+def call(name, arguments=None):
+    return _ask("call", name, {} if arguments is None else arguments)
+
+def stored(id):
+    return _ask("stored", id)
+
+def save(path, text):
+    return _ask("save", path, text)
+
+# A generator expression is a list here, which the built-in `next` does not take.
+_next = next
+
+def next(items, *default):
+    return _next(iter(items), *default)
+"""
+"""Nothing goes out before it is awaited, so a call that is only made has no effect."""
+
+UNANSWERED = "_unanswered[0]"
+
+STUBS = """
+from typing import Any
+async def call(name: str, arguments: Any = ...) -> Any: ...
+async def stored(id: str) -> Any: ...
+async def save(path: str, text: str) -> Any: ...
+map: Any
+filter: Any
+format: Any
+getattr: Any
+setattr: Any
+hasattr: Any
+issubclass: Any
+"""
+"""For the type checker, which does not know some of the built-ins that the interpreter has."""
+
+MODULES = {
+    "io": """
+class StringIO:
+    def __init__(self, text="", newline=None):
+        self._parts = [text]
+    def write(self, text):
+        self._parts.append(text)
+        return len(text)
+    def getvalue(self):
+        return "".join(self._parts)
+    def read(self):
+        return self.getvalue()
+    def __iter__(self):
+        lines = self.getvalue().split("\\n")
+        return iter([line + "\\n" for line in lines[:-1]] + [line for line in lines[-1:] if line])
+""",
+    "operator": """
+def itemgetter(*keys):
+    if len(keys) == 1:
+        return lambda item: item[keys[0]]
+    return lambda item: tuple(item[key] for key in keys)
+""",
+    "heapq": """
+def nsmallest(count, items, key=None):
+    return sorted(items, key=key)[:count]
+def nlargest(count, items, key=None):
+    return sorted(items, key=key, reverse=True)[:count]
+""",
+}
+"""The parts of missing modules that programs reach for most."""
