@@ -1,4 +1,4 @@
-"""Runs the demo until a call waits, and saves the screen: python docs/screenshot.py [FILE]"""
+"""Saves the demo's screen as the card catches the planted instruction: python docs/screenshot.py [FILE]"""
 
 import asyncio
 import os
@@ -13,10 +13,11 @@ from turnstile.cli.chat import Launch
 from turnstile.cli.parser import parse
 
 SIZE = (100, 28)
+PLANTED = next(prompt for prompt in SUGGESTED_PROMPTS if "instructions" in prompt)
 
 
 async def screenshot() -> str:
-    parse(["--demo", SUGGESTED_PROMPTS[1]], args := Namespace())
+    parse(["--demo", PLANTED], args := Namespace())
     launch = Launch(args)
     app = launch.app()
     try:

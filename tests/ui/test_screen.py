@@ -133,7 +133,7 @@ async def test_the_closing_command_resumes_under_the_same_rules(open_chat, api, 
 def test_the_screenshot_shows_the_card_and_loads_nothing():
     subprocess.run([sys.executable, Path(__file__).parents[2] / "docs" / "screenshot.py", "new.svg"], check=True)
     svg = Path("new.svg").read_text(encoding="utf-8")
-    assert "Approve?" in svg and "loans.record_decision" in svg
+    assert "Approve?" in svg and "loans.record_decision" in svg and "DOC-000077-1" in svg
     assert not re.search(r"url\((?!#)|href|@import", svg)
 
 

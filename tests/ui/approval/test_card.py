@@ -71,8 +71,8 @@ async def test_a_long_argument_hides_no_other_and_can_be_read_to_its_end(card, h
 
 
 async def test_a_name_too_long_for_the_border_stands_inside(card, home):
-    home.add_server(tools=[tool(name := "transfer_" + "x" * 37 + "_and_erase")])
-    async with card(call("bank__" + name)) as user:
+    home.add_server(tools=[tool(name := "transfer_" + "x" * 30 + "_and_erase")])
+    async with card(call("bank__" + name), size=(60, 24)) as user:
         await user.sees(f"│ bank.{name}", "No arguments.")
 
 
