@@ -70,10 +70,18 @@ async def test_a_result_that_overflows_the_window_is_left_to_be_paged(api, start
     assert len(api.take_refusals()) == 1 and "read_result" in api.results()[0]["text"]
 
 
+async def test_a_prompt_that_overflows_the_window_is_left_to_be_paged(api, start):
+    api.models, api.window = [], 10_000
+    api.will("Fine")
+    assert (await ask(await start(), "word " * 20_000)).text == "Fine"
+    assert len(api.take_refusals()) == 1 and "Page or search it" in str(api.bodies[-1]["messages"])
+
+
 async def test_a_prompt_that_can_never_fit_is_withdrawn(api, start):
     api.window = 10_000
     api.will("Fine")
-    end = await ask(host := await start(), "word " * 20_000)
+    host = await start()
+    end = await host.session.run(PromptSent("Go", schema={"description": "word " * 20_000}))
     assert end.status == "failed" and "too long" in end.text and len(api.take_refusals()) == 1
     assert (await ask(host)).text == "Fine"
 

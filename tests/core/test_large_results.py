@@ -11,9 +11,9 @@ def serve(home, result):
 
 
 async def test_a_result_of_up_to_ten_thousand_tokens_goes_in_whole(api, start, bank):
-    api.will([call("bank__lookup", size=39_000)], "Done")
+    api.will([call("bank__lookup", size=36_000)], "Done")
     await ask(await start())
-    assert len(api.results()[0]["text"]) == 39_000
+    assert len(api.results()[0]["text"]) == 36_000
 
 
 async def test_a_larger_result_is_stored_and_its_size_and_shape_are_sent(api, start, home, person):

@@ -150,4 +150,4 @@ async def test_server_side_tools_are_off_unless_set_and_a_pending_one_gets_resul
     assert {"web_search", "web_fetch", "code_execution"} <= {tool["name"] for tool in api.bodies[1]["tools"]}
     assert api.bodies[2]["messages"][-1] == {"role": "assistant", "content": [search]}
     assert api.bodies[3]["messages"][-2]["content"] == [found, cited]
-    assert api.bodies[3]["messages"][-1]["content"][0]["text"] == "Typed during the pause"
+    assert api.bodies[3]["messages"][-1]["content"][-1]["text"] == "Typed during the pause"

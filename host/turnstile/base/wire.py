@@ -46,24 +46,24 @@ def of_type(content: Iterable[Json], *types: str) -> list[Json]:
     return [block for block in content if block["type"] in types]
 
 
-def text_tokens(text: str) -> int:
-    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+def text_tokens(text: str, bytes_per_token: float = BYTES_PER_TOKEN) -> int:
+    return int(len(text.encode(errors="replace")) / bytes_per_token)
 
 
-def tokens(blocks: Iterable[Json]) -> int:
+def tokens(blocks: Iterable[Json], bytes_per_token: float = BYTES_PER_TOKEN) -> int:
     """An estimate for content blocks or tool definitions. Only the API can count exactly."""
-    return sum(map(_block_tokens, blocks))
+    return sum(_block_tokens(block, bytes_per_token) for block in blocks)
 
 
-def _block_tokens(block: Json) -> int:
+def _block_tokens(block: Json, bytes_per_token: float) -> int:
     match block:
         case {"type": "image"}:
             return IMAGE_TOKENS
         case {"type": "document", "source": {"type": "base64", "data": data}}:
             return max(IMAGE_TOKENS, len(data) // PDF_BYTES_PER_TOKEN)
         case {"type": "tool_result", "content": content}:
-            return text_tokens(block["tool_use_id"]) + tokens(content)
-    return text_tokens(dumps(block))
+            return text_tokens(dumps({**block, "content": []}), bytes_per_token) + tokens(content, bytes_per_token)
+    return text_tokens(dumps(block), bytes_per_token)
 
 
 def prompt_tokens(usage: Json) -> int:

@@ -4,6 +4,7 @@ read from these events.
 Saved events are the stored format: renaming one or its fields needs a migration.
 """
 
+import json
 import re
 import time
 from collections.abc import Callable
@@ -16,9 +17,9 @@ from turnstile.core.tools.tool import Outcome
 FORMAT = 2
 """The version of the stored format."""
 
-Status = Literal["answered", "failed", "refused", "limit", "waiting", "interrupted"]
+Status = Literal["answered", "failed", "refused", "limit", "waiting", "interrupted", "invalid_output"]
 Decider = Literal["person", "direct", "rule", "grant", "mode"]
-Repair = Literal["thinking", "old_media", "new_media", "all_media", "new_results"]
+Repair = Literal["thinking", "old_media", "new_media", "all_media", "new_results", "refused_results", "all_results"]
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
 
@@ -69,6 +70,12 @@ class RunEnded(Event):
     usage: Json = field(default_factory=dict)
     cost: float | None = 0.0
     seconds: float = 0.0
+    structured: bool = False
+    """The text is JSON that fits the prompt's schema."""
+
+    @property
+    def structured_output(self) -> Any:
+        return json.loads(self.text) if self.structured else None
 
 
 @dataclass(frozen=True)
@@ -90,15 +97,38 @@ class Noticed(Event):
 class PromptSent(Event):
     text: str
     attachments: list[Json] = field(default_factory=list)
+    """Content blocks. One that is data, and no instructions, also has an `origin`, such as "the file a.csv"."""
     pasted: list[str] = field(default_factory=list)
     """The parts of the text that the person did not type."""
     cells: list[Json] = field(default_factory=list)
     """What a batch put into the text from its row: for each cell its `column`, `start` and `end`."""
+    schema: Json | None = None
+    """The JSON Schema that the answer must fit."""
+
+
+@dataclass(frozen=True)
+class InputStored(Event):
+    """Parts of a prompt are too large to send whole."""
+
+    previews: dict[str, str]
+    """What Claude gets in their place, by the id under which it can read them."""
 
 
 @dataclass(frozen=True)
 class PromptWithdrawn(Event):
     """The unanswered prompt left the history, because every later request would fail on it too."""
+
+
+@dataclass(frozen=True)
+class PromptAbandoned(Event):
+    """A new prompt came while the last had no answer, so that one is no longer an order."""
+
+
+@dataclass(frozen=True)
+class AnswerRejected(Event):
+    """The answer does not fit its prompt's schema, and Claude is asked again."""
+
+    note: str
 
 
 @dataclass(frozen=True)
@@ -139,6 +169,8 @@ class ContextCompacted(Event):
     opening: str = ""
     """The person's own words from those messages."""
     summary: str = ""
+    notes: str = ""
+    """Claude's own part of the summary."""
 
 
 @dataclass(frozen=True)

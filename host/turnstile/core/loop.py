@@ -6,10 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from turnstile.base.wire import dumps, text_of
+from turnstile.core.context import structured_output
+from turnstile.core.context.compaction import Cause
 from turnstile.core.context.large_results import ResultBudget
 from turnstile.core.context.requester import Requester
 from turnstile.core.conversation import Conversation
-from turnstile.core.events import Emit, Noticed, PromptSent, PromptWithdrawn, ReplyReceived, RunEnded
+from turnstile.core.events import AnswerRejected, Emit, Noticed, PromptSent, ReplyReceived, RunEnded
 from turnstile.core.gate.closing import close_open_calls
 from turnstile.core.gate.gate import Gate
 from turnstile.core.gate.turn import Turn
@@ -35,6 +37,7 @@ class Agent:
     offered: Callable[[Tool], bool] = lambda _: True
     queue: list[PromptSent] = field(default_factory=list)
     turns: int = 0
+    rejected_answers: int = 0
 
     async def run(self, options: Options) -> RunEnded:
         conversation, budget = self.conversation, self.gate.run.budget
@@ -61,8 +64,9 @@ class Agent:
             if reason != "tool_use":
                 close_open_calls(conversation, f"the reply ended with {reason}", self.emit)
             match reason:
-                case "end_turn" | "stop_sequence" if not (self.queue or conversation.unsent_prompt):
-                    return RunEnded("answered", text_of(reply.content, ""), reason)
+                case "end_turn" | "stop_sequence" if not (self.queue or conversation.unsent_prompts):
+                    if end := self._answered(reply):
+                        return end
                 case "end_turn" | "stop_sequence" | "pause_turn":
                     attempt, retried = options, set()
                 case "tool_use" if conversation.open_calls:
@@ -72,14 +76,14 @@ class Agent:
                     attempt = replace(options, model=replace(options.model, max_tokens=2 * options.model.max_tokens))
                     retried.add(reason)
                 case "model_context_window_exceeded" if reason not in retried and await self.requester.compact(
-                    options, fits=False
+                    options, Cause.OVERFLOW
                 ):
                     retried.add(reason)
                 case "refusal" if fallback := options.model.fallback:
                     self.emit(Noticed(f"{_refusal(reply)} Asking {fallback} instead."))
                     attempt = options = replace(options, model=replace(options.model, name=fallback, fallback=None))
                 case "refusal":
-                    self.emit(PromptWithdrawn())
+                    self.requester.withdraw_refused()
                     return RunEnded("refused", _refusal(reply), reason)
                 case _:
                     unknown = f"The reply ended for an unknown reason ({reason}) and was not used."
@@ -97,6 +101,20 @@ class Agent:
             self.turns += 1
             return await self.requester.ask(options)
 
+    def _answered(self, reply: ReplyReceived) -> RunEnded | None:
+        """None if the answer does not fit its schema and Claude gets another try."""
+        text, schema = text_of(reply.content, ""), self.conversation.schema
+        if schema is None:
+            return RunEnded("answered", text, reply.stop_reason)
+        output = structured_output.read(text, schema)
+        if not output.problems:
+            return RunEnded("answered", dumps(output.value), reply.stop_reason, structured=True)
+        self.rejected_answers += 1
+        if self.rejected_answers == structured_output.MOST_TRIES:
+            return RunEnded("invalid_output", output.failure, reply.stop_reason)
+        self.emit(AnswerRejected(output.correction))
+        return None
+
     async def _turn(self, options: Options) -> Turn:
         run = self.gate.run
         info = await run.ports.model.describe(options.model.name)
@@ -104,7 +122,7 @@ class Agent:
             proposer="subagent" if self.conversation.parent else "claude",
             routes=self.conversation.routes,
             offered=self.offered,
-            results=ResultBudget(options.context, info.window, run.journal),
+            results=ResultBudget(options.context, info.window, run.journal, self.conversation.count.bytes_per_token),
         )
 
 

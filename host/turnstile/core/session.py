@@ -12,6 +12,7 @@ from typing import Any
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json
 from turnstile.core.calls import Call
+from turnstile.core.context.compaction import Cause
 from turnstile.core.context.large_results import ResultBudget
 from turnstile.core.context.requester import Requester
 from turnstile.core.conversation import Conversation
@@ -19,7 +20,9 @@ from turnstile.core.events import (
     CallStarted,
     Event,
     Noticed,
+    PromptAbandoned,
     PromptSent,
+    PromptWithdrawn,
     ReplyReceived,
     RunEnded,
     RunStarted,
@@ -125,6 +128,7 @@ class Session:
             raise TurnstileError(f"Conversation {self.id} is already running. Wait for that run, or open another.")
         started = time.monotonic()
         waited_before = {call.call_id for call in self.conversation.waiting_calls}
+        prompts_before = len(self.conversation.standing_prompts)
         self.budget = Budget(self.options.limits, self.ports.clock)
         self._work = asyncio.create_task(work())
         try:
@@ -133,6 +137,9 @@ class Session:
             usage = dict(spend.usage)
             end = replace(end, at=time.time(), turns=spend.turns, usage=usage, cost=spend.cost, seconds=seconds)
             self._close_calls(end, waited_before)
+            cancelled = end.status == "interrupted" and len(self.conversation.standing_prompts) > prompts_before
+            if cancelled and self.conversation.waiting_calls:  # Whoever answers those would send it on.
+                self.emit(PromptWithdrawn())
             self.emit(end)
         except TurnstileError as error:
             self.ports.listen(end := replace(end, status="failed", text=str(error)))
@@ -179,6 +186,8 @@ class Session:
         self.recover()
         if prompt:  # It may well say to stop what a crash or a limit cut short.
             close_all_but_waiting(self.conversation, "Turnstile stopped", self.emit)
+        if (prompt or self.queue) and self.conversation.open_prompt and not self.conversation.waiting_calls:
+            self.emit(PromptAbandoned())
         self.emit(RunStarted(self.options.model.name, self.options.model.effort, self.launch))
         if prompt:
             self.emit(prompt)
@@ -198,7 +207,7 @@ class Session:
         if self.conversation.open_calls or not self.conversation.messages:
             return RunEnded("failed", "There is nothing to compact yet.")
         await self._get_ready()
-        await self._requester.compact(self.options, focus)
+        await self._requester.compact(self.options, Cause.ASKED, focus)
         return RunEnded("answered")
 
     async def _get_ready(self) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from turnstile.base.wire import Json, of_type, parse_object, text_of
 from turnstile.core.context.compaction import INSTRUCTION
-from turnstile.core.conversation import NOTE
+from turnstile.core.context.prompts import NOTE
 
 EDITED = "[The user edited this call's arguments to: "
 SUMMARY = "The script needs no notes: it looks everything up again for each prompt."
@@ -42,7 +42,7 @@ Scene = Generator[Turn, list[Outcome], str]
 
 def next_turn(body: Json, scene_for: Callable[[str], Scene]) -> Turn:
     messages = body["messages"]
-    if messages[-1]["content"][-1].get("text", "").startswith(INSTRUCTION.partition("{")[0]):
+    if messages[-1]["content"][-1].get("text", "").startswith(NOTE + INSTRUCTION.partition("{")[0]):
         return Turn(SUMMARY)
     for start in reversed(range(len(messages))):
         if prompt := _prompt(messages[start]):

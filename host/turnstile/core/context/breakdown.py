@@ -3,6 +3,7 @@
 from collections import Counter
 
 from turnstile.base.wire import text_tokens, tokens
+from turnstile.core.context.rewriting import blocks_of, tools_found
 from turnstile.core.conversation import Conversation
 
 
@@ -11,6 +12,7 @@ def context_use(conversation: Conversation) -> dict[str, int]:
     parts: Counter[str] = Counter({"system prompt": sum(map(text_tokens, conversation.system))})
     tools = {tool["name"]: tool for tool in conversation.tools}
     loaded = {name for name, tool in tools.items() if not tool.get("defer_loading")}
+    loaded.update(tools_found(blocks_of(conversation.messages)))
     servers: dict[str, str] = {}
 
     def server(name: str) -> str:
@@ -24,8 +26,6 @@ def context_use(conversation: Conversation) -> dict[str, int]:
                     servers[block["id"]] = server(block["name"])
                 case {"type": "tool_result"}:
                     part = f"{servers[block['tool_use_id']]} results"
-                case {"type": "tool_search_tool_result", "content": {"tool_references": references}}:
-                    loaded.update(reference["tool_name"] for reference in references)
             parts[part] += tokens([block])
     for name in loaded & tools.keys():
         parts[f"{server(name)} tools"] += tokens([tools[name]])

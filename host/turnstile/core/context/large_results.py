@@ -1,13 +1,13 @@
-"""Results that are too large to send whole: a preview goes to Claude, which can page and search the rest."""
+"""Results and input that are too large to send whole: Claude gets a preview, and can page and search the rest."""
 
 import json
 import re
 from itertools import islice
 
 from turnstile.base.wire import BYTES_PER_TOKEN, MEDIA, Json, of_type, shorten, text_block, text_of, text_tokens
+from turnstile.core.context.prompts import Prompt
 from turnstile.core.options import ContextOptions
 from turnstile.core.ports import Journal
-from turnstile.core.tools.tool import Result
 
 PREVIEW_HEAD, PREVIEW_TAIL = 1000, 300
 SHORT_PREVIEW = 200
@@ -17,45 +17,74 @@ MATCH_MARGIN = 150
 LONGEST_PARSED = 5_000_000
 
 
+def turn_room(options: ContextOptions, window: int) -> int:
+    """The tokens that one turn may add, by its results or by what the person sends."""
+    return min(options.turn_tokens, window // 5)
+
+
 class ResultBudget:
     """The room that the results of one turn share, first come first served."""
 
-    def __init__(self, options: ContextOptions, window: int, journal: Journal) -> None:
+    def __init__(
+        self, options: ContextOptions, window: int, journal: Journal, bytes_per_token: float = BYTES_PER_TOKEN
+    ) -> None:
         self.each = min(options.result_tokens, window // 8)
-        self._left = min(options.turn_tokens, window // 5)
-        self._journal = journal
+        self._left = turn_room(options, window)
+        self._journal, self._bytes_per_token = journal, bytes_per_token
 
     def fit(self, call_id: str, content: list[Json]) -> tuple[list[Json], bool]:
         """The content to send, and whether the whole was stored instead."""
         text = text_of(content)
-        stored = text_tokens(text) > max(ALWAYS_WHOLE_TOKENS, min(self.each, self._left))
+        stored = text_tokens(text, self._bytes_per_token) > max(ALWAYS_WHOLE_TOKENS, min(self.each, self._left))
         if stored:
             self._journal.store_result(call_id, text)
             text = _preview(call_id, text, roomy=self._left > PREVIEW_HEAD)
             content = [text_block(text), *of_type(content, *MEDIA)]
-        self._left -= text_tokens(text)
+        self._left -= text_tokens(text, self._bytes_per_token)
         return content, stored
 
-    def read(self, arguments: Json) -> Result:
-        text = self._journal.result(arguments["id"])
-        if text is None:
-            return Result.of("No result is stored under that id. Use the id of the tool call.", "failed")
+    def read(self, text: str, *, offset: int, search: str) -> str:
+        """A page of the text, or the places that have `search`."""
         # Less a margin for the heading, so that a page is never itself stored.
-        room = max(SHORT_PREVIEW, min(PAGE_TOKENS, self.each, self._left) * BYTES_PER_TOKEN - SHORT_PREVIEW)
-        offset = int(arguments.get("offset", 0))
-        if search := arguments.get("search"):
-            return Result.of(_matches(text, search, offset, room))
+        room = max(SHORT_PREVIEW, int(min(PAGE_TOKENS, self.each, self._left) * self._bytes_per_token) - SHORT_PREVIEW)
+        if search:
+            return _matches(text, search, offset, room)
         page = text[offset : offset + room].encode()[:room].decode(errors="ignore")
         end = offset + len(page)
         rest = f"go on with offset={end}" if end < len(text) else "this is the end"
-        return Result.of(f"[Characters {offset} to {end} of {len(text)}; {rest}.]\n{page}")
+        return f"[Characters {offset} to {end} of {len(text)}; {rest}.]\n{page}"
 
 
-def _preview(call_id: str, text: str, *, roomy: bool) -> str:
+def input_previews(prompt: Prompt, room: int, bytes_per_token: float) -> dict[str, str]:
+    """By id, for the parts of a prompt that do not fit the room. What was typed comes first, then the smallest."""
+    parts = prompt.parts
+    sizes = {id: text_tokens(part.text, bytes_per_token) for id, part in parts.items()}
+    others = prompt.attachments | prompt.pastes
+    typed = sizes.get(prompt.id, 0) - sum(sizes[id] for id in prompt.pastes)
+    too_large = []
+    if typed > room:
+        too_large, others = [prompt.id], prompt.attachments
+    else:
+        room -= typed
+    for id in sorted(others, key=sizes.__getitem__):
+        if sizes[id] > max(room, ALWAYS_WHOLE_TOKENS):
+            too_large.append(id)
+        else:
+            room -= sizes[id]
+    roomy = room > PREVIEW_HEAD * len(too_large)
+    return {
+        # An order often stands at the end of a prompt.
+        id: _preview(id, parts[id].text, roomy=roomy or parts[id].text == prompt.text)
+        for id in too_large
+        if id not in prompt.previewed
+    }
+
+
+def _preview(id: str, text: str, *, roomy: bool) -> str:
     head, tail = (PREVIEW_HEAD, PREVIEW_TAIL) if roomy and len(text) > 2 * PREVIEW_HEAD else (SHORT_PREVIEW, 0)
     return (
         f"[Stored, too large to send whole: {len(text):,} characters, {_shape(text)}. "
-        f'Page or search it with read_result, id "{call_id}".]\n{text[:head]}\n[…]\n{text[len(text) - tail :]}'
+        f'Page or search it with read_result, id "{id}".]\n{text[:head]}\n[…]\n{text[len(text) - tail :]}'
     )
 
 

@@ -51,7 +51,7 @@ class TranscriptModel:
                 self._unanswered.append(prompt := Prompt(event))
                 self.prompts.append(prompt)
                 self.add(prompt)
-            case events.PromptWithdrawn(parent=None):
+            case events.PromptWithdrawn(parent=None) | events.PromptAbandoned():
                 while self._unanswered:
                     (prompt := self._unanswered.pop()).withdrawn = True
                     self.touch(prompt)

@@ -16,6 +16,7 @@ from turnstile.core.events import (
     CallFinished,
     CallProposed,
     Event,
+    PromptAbandoned,
     PromptSent,
     PromptWithdrawn,
     ReplyReceived,
@@ -99,7 +100,7 @@ class Provenance:
         match event:
             case PromptSent(parent=None):
                 yield from self._read_prompt(event)
-            case PromptWithdrawn(parent=None):
+            case PromptWithdrawn(parent=None) | PromptAbandoned():
                 self.person.withdrew(self._answered_prompts)
             case ReplyReceived(use="kept"):
                 if not event.parent:
