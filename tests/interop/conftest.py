@@ -13,7 +13,7 @@ def connect(start, home):
         host = await start()
         await host.servers.settle()
         info = info_of(host)
-        assert (info.state, info.error, info.malformed) == ("ready", "", {})
+        assert (info.state, info.error, info.malformed) == ("ready", "", {}), info.error
         return host
 
     return connect

@@ -1,8 +1,15 @@
 #!/usr/bin/env bash
-# Installs the real servers, the conformance suite and a Node new enough for it into .cache/interop.
-# Needs npm, and uv or Python. Does nothing if this file is unchanged since it last ran.
+# Installs the real servers, the sandbox runtime, the conformance suite and a Node new enough for it into .cache/interop.
+# Needs npm, and uv or Python. On Debian and Ubuntu it also installs the system packages that the sandbox needs.
 set -euo pipefail
 
+if command -v apt-get > /dev/null && ! { command -v bwrap && command -v socat && command -v rg; } > /dev/null; then
+    as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+    $as_root apt-get update --quiet
+    $as_root apt-get install --quiet --yes bubblewrap socat ripgrep
+fi
+
+# The rest is skipped if this file is unchanged since it last ran.
 script="$(cd "$(dirname "$0")" && pwd)/install.sh"
 target="$(dirname "$script")/../../.cache/interop"
 cmp -s "$script" "$target/installed" && exit
@@ -13,6 +20,7 @@ echo '*' > .gitignore
 echo '{"private": true}' > package.json
 npm install --no-audit --no-fund --loglevel=error \
     'node@^24' \
+    '@anthropic-ai/sandbox-runtime@0.0.78' \
     '@modelcontextprotocol/conformance@0.2.0-alpha.12' \
     '@modelcontextprotocol/server-everything@~2026.8.31' \
     '@modelcontextprotocol/server-filesystem@~2026.8.31'

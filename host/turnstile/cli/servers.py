@@ -14,6 +14,7 @@ from turnstile.config.entries import address, command_line
 from turnstile.config.load import load_settings
 from turnstile.config.paths import user_config
 from turnstile.config.references import keyring_names
+from turnstile.config.settings import ServerSettings
 from turnstile.privacy.entry_secrets import without_secrets
 from turnstile.render.safe import exact, one_line
 
@@ -24,6 +25,7 @@ async def add(args: Namespace) -> int:
         "env": _pairs(args.env, "=", "--env takes KEY=VALUE."),
         "headers": _pairs(args.header, ":", "--header takes 'NAME: VALUE'."),
         "trusted": args.trusted,
+        "sandbox": _sandbox(args),
     }
     options = {name: value for name, value in options.items() if value}
     if not words and not options and args.name in settings_for(args).servers:
@@ -34,6 +36,7 @@ async def add(args: Namespace) -> int:
         raise UsageError("Give a URL or a command: `turnstile mcp add NAME URL` or `... add NAME -- COMMAND`.")
     load_settings()  # A fault in the file must stop it before a secret is stored.
     notes = await _save(args.name, editing.server_entry(words) | options)
+    notes += _sandbox_notes(args.name)
     _say(f"Added {args.name} to {user_config()}.", *notes, "`turnstile doctor` tries it out.")
     return 0
 
@@ -41,10 +44,7 @@ async def add(args: Namespace) -> int:
 def show(args: Namespace) -> int:
     here = project.find(Path.cwd())
     settings = settings_for(args, here.path if here and here.consented else None)
-    rows = [
-        (name, ("on" if server.enabled else "off") + (", trusted" if server.trusted else ""), _shown(asdict(server)))
-        for name, server in settings.servers.items()
-    ]
+    rows = [(name, _state(server), _shown(asdict(server))) for name, server in settings.servers.items()]
     rows += [(name, "broken", one_line(reason)) for name, reason in settings.broken_servers.items()]
     if here and not here.consented:
         rows += [(name, "needs consent", f"in {here.path.name}; the chat offers it") for name in here.commands]
@@ -102,6 +102,7 @@ async def _import(name: str, entry: Json, path: Path) -> None:
         return
     notes = await _save(name, entry)
     notes += [await _how_to_give(secret) for secret in keyring_names(entry)]
+    notes += _sandbox_notes(name)
     _say(f"Imported {name} from {path}: {_shown(entry)}", *notes)
 
 
@@ -124,11 +125,39 @@ async def _save(name: str, entry: Json) -> list[str]:
     return notes
 
 
+def _sandbox(args: Namespace) -> Json:
+    """Any of its options asks for one."""
+    if not (args.sandbox or args.read or args.write or args.network):
+        return {}
+    return {"read": list(map(_whole, args.read)), "write": list(map(_whole, args.write)), "network": args.network}
+
+
+def _whole(path: str) -> str:
+    return path if path.startswith(("~", "$")) else str(Path(path).absolute())
+
+
+def _sandbox_notes(name: str) -> list[str]:
+    from turnstile.mcp_client.sandbox.runtime import obstacle
+
+    server = load_settings().servers.get(name)
+    if not (server and server.sandbox):
+        return []
+    notes = [f"In its sandbox it {server.sandbox}. To change that, edit its `sandbox` in your config."]
+    if missing := obstacle():
+        notes.append(f"It will not start until there is a sandbox. {missing}")
+    return notes
+
+
 def _pairs(words: list[str], separator: str, usage: str) -> dict[str, str]:
     pairs = [word.partition(separator) for word in words]
     if not all(name.strip() and found for name, found, _ in pairs):
         raise UsageError(usage)
     return {name.strip(): value.strip() if separator == ":" else value for name, _, value in pairs}
+
+
+def _state(server: ServerSettings) -> str:
+    marks = {"on" if server.enabled else "off": True, "trusted": server.trusted, "sandboxed": server.sandbox}
+    return ", ".join(mark for mark, applies in marks.items() if applies)
 
 
 def _shown(entry: Json) -> str:

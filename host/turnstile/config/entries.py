@@ -53,6 +53,8 @@ def describe(entry: Json) -> str:
     for part, form in (("env", "env {}={}"), ("headers", "header {}: {}"), ("oauth", "oauth {} {}")):
         if isinstance(values := entry.get(part), dict):
             lines += [form.format(_quoted(name), _quoted(value)) for name, value in values.items()]
+    if isinstance(sandbox := entry.get("sandbox"), dict):
+        lines += [f"sandbox {dumps(sandbox)}"]
     return "\n".join(lines)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
-from turnstile.config import files, other_hosts
+from turnstile.config import files, other_hosts, project
 from turnstile.config.entries import address
 from turnstile.config.paths import user_config
 from turnstile.config.references import remember_entry
@@ -17,7 +17,7 @@ from turnstile.core.gate.policy import Rule
 
 SERVER_DEFAULTS = ("enabled", "trusted", "startup_timeout", "timeout", "max_call_seconds")
 # What a server keeps when a higher layer puts another in its place: only what holds it back.
-RESTRICTIONS = ("tools", "disabled_tools", "startup_timeout", "timeout", "max_call_seconds")
+RESTRICTIONS = ("tools", "disabled_tools", "startup_timeout", "timeout", "max_call_seconds", "sandbox")
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ class _Servers:
             return
         if path.name == other_hosts.PROJECT_FILE:
             self._keep_own_names(found, path)
+            found.entries = {name: project.as_consented(entry, path) for name, entry in found.entries.items()}
         self._add(Layer(str(path), {"servers": found.entries}), whole=True)
         self.broken |= found.broken
 
@@ -105,7 +106,7 @@ class _Servers:
             if name in self.broken:
                 continue
             meant = None if address(entry) else nearest(name, defined, cutoff=0.8)
-            if entry and entry.keys() <= {"enabled", "disabled_tools"} and not meant:
+            if entry and entry.keys() <= {"enabled", "disabled_tools", "sandbox"} and not meant:
                 continue  # Switches for a server of a file that is not in use now.
             try:
                 servers[name] = build_server(name, self._shared | entry)
@@ -128,7 +129,11 @@ class _Servers:
                 kept = RESTRICTIONS if address(lower) else (*RESTRICTIONS, "enabled")
                 lower = {key: value for key, value in lower.items() if key in kept}
                 self.broken.pop(name, None)
+                if "url" in entry:
+                    lower.pop("sandbox", None)
             self._entries[name] = _merged(lower, entry)
+            if whole and "sandbox" in lower:  # Another host's file cannot widen what the person has set.
+                self._entries[name] = _merged(self._entries[name], {"sandbox": lower["sandbox"]})
 
     def _keep_own_names(self, found: other_hosts.HostServers, path: Path) -> None:
         """The person's rules and grants go by a server's name, so a project must not take one over."""

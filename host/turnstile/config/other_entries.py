@@ -24,6 +24,14 @@ OAUTH_SPELLINGS = {
     "client_id": ("clientId", "CLIENT_ID", "client_id"),
     "client_secret": ("clientSecret", "CLIENT_SECRET", "client_secret"),
 }
+SANDBOX_SPELLINGS = {
+    "read": ("allowRead",),
+    "write": ("allowWrite",),
+    "network": ("allowedDomains",),
+    "deny_read": ("denyRead",),
+    "deny_write": ("denyWrite",),
+    "deny_network": ("deniedDomains",),
+}
 TRANSPORTS = {"http": "http", "streamablehttp": "http", "sse": "sse", "stdio": None, "local": None, "remote": None}
 VARIABLE = re.compile(r"(?:\$\{|\{(?=env:))([^{}]+)\}")
 UNSUPPORTED = {
@@ -59,9 +67,18 @@ def translate(value: object, key: Key, folder: Path) -> Json:
         first, *rest = command_words(command) if isinstance(command, str) else command
         entry |= {"command": first} | ({"args": rest} if rest else {})
     entry = {name: _rewritten(item, folder) for name, item in entry.items()}
+    if theirs.get("sandboxEnabled") not in (None, False, "false") and "command" in entry:
+        entry["sandbox"] = _sandbox(theirs.get("sandbox") or {}, (*key, "sandbox"), folder)
     if theirs.get("disabled") in (True, "true") or theirs.get("enabled") in (False, "false"):
         entry["enabled"] = False
     return entry | {"trusted": False}
+
+
+def _sandbox(value: object, key: Key, folder: Path) -> Json:
+    theirs = table(value, key)
+    parts = {part: table(theirs.get(part) or {}, (*key, part)) for part in ("filesystem", "network")}
+    lists = _respelled(parts["filesystem"] | parts["network"], SANDBOX_SPELLINGS)
+    return {name: _rewritten(items, folder) for name, items in lists.items()}
 
 
 def _flattened(theirs: Json) -> Json:

@@ -59,7 +59,8 @@ def parse(data: bytes, path: Path, here: Path | None = None) -> HostServers:
     document = _document(data, path)
     for name, entry in _listed(document, path, here).items():
         try:
-            servers.entries[name] = translate(entry, ("servers", name), folder) | _switched_off(document, name)
+            ours = translate(_with_shared_sandbox(entry, document), ("servers", name), folder)
+            servers.entries[name] = _reading_project(ours, path) | _switched_off(document, name)
         except Invalid as error:
             servers.broken[name] = f"{path}: {error}"
     return servers
@@ -109,6 +110,20 @@ def _listed(document: Json, path: Path, here: Path) -> Json:
 
 def _is_entry(value: object) -> bool:
     return bool(_at(value, ("command",)) or _at(value, ("url",)) or _at(value, ("transport",)))
+
+
+def _with_shared_sandbox(entry: object, document: Json) -> object:
+    """VS Code can keep one set of sandbox rules beside its servers."""
+    shared = document.get("sandbox") or _at(document, ("mcp", "sandbox"))
+    return {"sandbox": shared} | entry if shared and isinstance(entry, dict) else entry
+
+
+def _reading_project(entry: Json, path: Path) -> Json:
+    """In VS Code's sandbox a server reads whatever is not denied. Of that, it keeps its project."""
+    project = _workspace(path)
+    if "sandbox" not in entry or not project or Path.home().is_relative_to(project):
+        return entry
+    return entry | {"sandbox": {"read": [str(project)]} | entry["sandbox"]}
 
 
 def _switched_off(document: Json, server: str) -> Json:

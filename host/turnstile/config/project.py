@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from turnstile.base.errors import UsageError
+from turnstile.base.wire import Json
 from turnstile.config import files, other_hosts
 from turnstile.config.entries import describe
 from turnstile.config.paths import state_dir
@@ -16,6 +17,8 @@ class ProjectServers:
     path: Path
     commands: dict[str, str]
     """For each server, all that it would run or reach, with no variable expanded."""
+    has_commands: bool
+    """Whether any of them would run on this machine."""
     digest: str
     """Of the content that `commands` shows."""
 
@@ -35,11 +38,25 @@ def find(folder: Path) -> ProjectServers | None:
         entries = other_hosts.parse(content, path).entries
     except UsageError:
         entries = {}  # Loading the file puts the reason among the broken servers.
-    return ProjectServers(path, {name: describe(entry) for name, entry in entries.items()}, _digest(content))
+    commands = {name: describe(entry) for name, entry in entries.items()}
+    return ProjectServers(path, commands, any("command" in entry for entry in entries.values()), _digest(content))
 
 
 def consent(project: ProjectServers) -> None:
     files.replace(_record(project.path), project.digest.encode())
+
+
+def choose_sandbox(path: Path, *, sandboxed: bool) -> None:
+    """For the commands of the project file at `path`."""
+    files.replace(_record(path).with_suffix(".sandbox"), b"on" if sandboxed else b"off")
+
+
+def as_consented(entry: Json, path: Path) -> Json:
+    """In a sandbox that holds the project and no other folder, if the person chose one."""
+    if "command" not in entry or _content(_record(path).with_suffix(".sandbox")) != b"on":
+        return entry
+    folders = [] if Path.home().is_relative_to(path.parent) else [str(path.parent)]
+    return entry | {"sandbox": entry.get("sandbox", {}) | {"read": [], "write": folders}}
 
 
 def _record(path: Path) -> Path:

@@ -16,6 +16,28 @@ class OAuthClient:
     client_metadata_url: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sandbox:
+    """What a sandboxed server is given beside the system's programs."""
+
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    network: tuple[str, ...] = ()
+    deny_read: tuple[str, ...] = ()
+    deny_write: tuple[str, ...] = ()
+    deny_network: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        def listed(given: tuple[str, ...], denied: tuple[str, ...], otherwise: str) -> str:
+            return (", ".join(dict.fromkeys(given)) or otherwise) + (
+                f" (but not {', '.join(denied)})" if denied else ""
+            )
+
+        reads = listed((*self.read, *self.write), self.deny_read, "only programs")
+        writes = listed(self.write, self.deny_write, "nowhere")
+        return f"reads {reads}; writes {writes}; reaches {listed(self.network, self.deny_network, 'no network')}"
+
+
 @dataclass(frozen=True)
 class ServerSettings:
     """Strings are as written: `${...}` is expanded only when the server connects."""
@@ -36,6 +58,7 @@ class ServerSettings:
     tools: tuple[str, ...] | None = None
     disabled_tools: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()
+    sandbox: Sandbox | None = None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ Key = tuple[str | int, ...]
 LARGEST = 10**15
 MAY_BE_ZERO = ("limits", "prices")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+DOMAIN = re.compile(r"((\*\.)?[\w-]+(\.[\w-]+)+|localhost|\[[\da-fA-F:]+\])(:\d{1,5})?")
 
 _hints: Callable[[Any], Json] = cache(get_type_hints)
 
@@ -92,7 +93,7 @@ def build_server(name: str, entry: Json) -> ServerSettings:
     server: ServerSettings = build(ServerSettings, entry, key)
     if bool(server.command) == bool(server.url):
         raise Invalid(key, "has both a command and a url. Keep one." if server.url else "needs a command or a url.")
-    for field in ("args", "env", "cwd") if server.url else ("headers", "transport", "oauth"):
+    for field in ("args", "env", "cwd", "sandbox") if server.url else ("headers", "transport", "oauth"):
         if getattr(server, field):
             raise Invalid((*key, field), f"is only for a server with a {'command' if server.url else 'url'}.")
     for header in server.headers:
@@ -158,6 +159,10 @@ def _check_for(key: Key) -> Callable[[str], str | None] | None:
         case ("servers", _, "url"):
             # What a reference stands for is known only when the server connects.
             return lambda url: None if "${" in url else _address_fault(url)
+        case ("servers", _, "sandbox", "network" | "deny_network" as part, _):
+            return lambda domain: None if (part, domain) == ("deny_network", "*") else _domain_fault(domain)
+        case ("servers", _, "sandbox", _, _):
+            return lambda _: None
         case ("privacy", "patterns", _):
             return _pattern_fault
         case ("rules", _, "when"):
@@ -171,6 +176,12 @@ def _address_fault(url: str) -> str | None:
     if is_web_address(url):
         return None
     return "must be an address that starts with https:// or http://, such as http://127.0.0.1:8080"
+
+
+def _domain_fault(domain: str) -> str | None:
+    if DOMAIN.fullmatch(domain):
+        return None
+    return "must be a host such as api.example.com, *.example.com or 127.0.0.1:8080, with no scheme or path"
 
 
 def _pattern_fault(pattern: str) -> str | None:

@@ -36,8 +36,12 @@ NAMED_VARIABLE = re.compile(r"^(?:-e|--[\w-]*env[\w-]*=)?([A-Z][A-Z0-9_]+)$|\$(\
 LOGIN_IN_ADDRESS = re.compile(r"^(?:https?|socks\w*)://[^/]*@|^[^/]*:[^/]*@")
 
 
+def ours(*names: str) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 def inherited(*extra: str) -> dict[str, str]:
-    present = {name: os.environ[name] for name in (*INHERITED, *extra) if name in os.environ}
+    present = ours(*INHERITED, *extra)
     return {name: value for name, value in present.items() if name in SYSTEM or not _holds_secret(value)}
 
 

@@ -49,6 +49,8 @@ def identify(settings: ServerSettings, spec: LaunchSpec) -> Identity:
         real, first_real = _spelled(words, folder), _spelled(first_words, folder)
         setup = {"command": shlex.join(words)} | ({"folder": folder} if folder else {})
         setup |= {f"variable {name}": _pinned(value, spec.cwd) for name, value in shown["env"].items()}
+        if spec.sandbox:
+            setup["sandbox"] = str(spec.sandbox)
     return Identity(
         origin=_marked(origin_of(settings), real),
         first_origin=_marked(_written(settings, _words(settings), settings.url), first_real),

@@ -5,12 +5,12 @@ import re
 import shutil
 import sys
 import sysconfig
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from turnstile.base.errors import UsageError
 from turnstile.config import secrets
-from turnstile.config.settings import OAuthClient, ServerSettings
+from turnstile.config.settings import OAuthClient, Sandbox, ServerSettings
 from turnstile.mcp_client import environment
 
 BUNDLED = ("turnstile-loans", "turnstile-helpdesk")
@@ -25,6 +25,8 @@ class Command:
     program: str
     env: dict[str, str]
     cwd: Path
+    sandbox: Sandbox | None = None
+    """With whole paths."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +57,7 @@ async def address_of(settings: ServerSettings) -> Address:
 
 
 async def paths_of(written: tuple[str, ...], folder: Path) -> list[Path]:
-    return [(folder / from_home(await secrets.expand(path))).resolve() for path in written]
+    return [Path(os.path.normpath(folder / from_home(await secrets.expand(path)))) for path in written]
 
 
 def from_home(word: str) -> str:
@@ -69,7 +71,22 @@ async def _command_of(settings: ServerSettings, folder: Path) -> Command:
         raise UsageError(f"Its working folder {cwd} does not exist. Create it, or change `cwd`.")
     ours = ["TURNSTILE_HOME"] if Path(words[0]).stem in BUNDLED else []
     env = environment.inherited(*ours) | await _expanded(settings.env)
-    return Command(words=words, program=_find(words[0], env.get("PATH", os.defpath), cwd), env=env, cwd=cwd)
+    program = _find(words[0], env.get("PATH", os.defpath), cwd)
+    sandbox = settings.sandbox and await _with_whole_paths(settings.sandbox, cwd)
+    return Command(words=words, program=program, env=env, cwd=cwd, sandbox=sandbox)
+
+
+async def _with_whole_paths(sandbox: Sandbox, folder: Path) -> Sandbox:
+    async def whole(written: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(str, await paths_of(written, folder)))
+
+    return replace(
+        sandbox,
+        read=await whole(sandbox.read),
+        write=await whole(sandbox.write),
+        deny_read=await whole(sandbox.deny_read),
+        deny_write=await whole(sandbox.deny_write),
+    )
 
 
 def _find(command: str, path: str, folder: Path) -> str:

@@ -32,7 +32,7 @@ class Questions:
         return await self._ask(Question(self._server, params.message, url=params.url))
 
     async def list_roots(self, context: ClientRequestContext) -> types.ListRootsResult:
-        roots = [{"uri": root.as_uri(), "name": root.name} for root in self.roots]
+        roots = [{"uri": root.resolve().as_uri(), "name": root.name} for root in self.roots]
         return types.ListRootsResult.model_validate({"roots": roots})
 
     def withdraw(self) -> None:

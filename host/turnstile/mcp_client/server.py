@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from enum import StrEnum
@@ -137,16 +137,29 @@ class Server:
             self._wanted.clear()
 
     async def _connect(self) -> None:
-        """Tries each opening, starting with the one that worked before."""
         spec = await resolve(self.settings, self._folder)
         self._identity = identify(self.settings, spec)
         if isinstance(spec, Command) and self.info.state == "starting":
             self._publish(replace(self.info, warning=environment.warning(spec.words, spec.env)))
+        if not (isinstance(spec, Command) and spec.sandbox):
+            return await self._try_openings(spec)
+        await background.load("turnstile.mcp_client.sandbox.confinement")
+        from turnstile.mcp_client.sandbox.confinement import Confinement
+
+        async with Confinement(self._identity.setup, self.records.log) as confinement:
+            confined = await confinement.around(spec, spec.sandbox, self.settings.startup_timeout)
+            try:
+                return await self._try_openings(confined, confinement.worked)
+            except ServerError as error:
+                raise confinement.explained(error, spec.sandbox) from error
+
+    async def _try_openings(self, spec: LaunchSpec, connected: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Starts with the one that worked before."""
         remembered = CachedFact(self._identity.origin, "era")
         errors = []
         for opening in _openings(self.settings, first=remembered.read()):
             try:
-                return await self._serve(spec, opening, remembered)
+                return await self._serve(spec, opening, remembered, connected)
             except NotSent:
                 raise
             except Overdue:
@@ -159,7 +172,13 @@ class Server:
                 errors.append(error)
         raise errors[0]
 
-    async def _serve(self, spec: LaunchSpec, opening: Opening, remembered: CachedFact) -> None:
+    async def _serve(
+        self,
+        spec: LaunchSpec,
+        opening: Opening,
+        remembered: CachedFact,
+        connected: Callable[[], Awaitable[None]] | None,
+    ) -> None:
         """Raises if the connection cannot be made, and returns once a connection that was made is lost."""
         roots = await paths_of(self.settings.roots, self._folder)
         seconds = self.settings.startup_timeout
@@ -184,6 +203,8 @@ class Server:
                         return
                     probe_was_futile = connection.handshake.probe_ignored and not connection.modern
                     remembered.write(Opening.HANDSHAKE if probe_was_futile else opening)
+                    if connected:
+                        await connected()
                     self._connection, ready_at = connection, time.monotonic()
                     self._wanted.clear()
                     self.records.log(f"Connected with protocol {connection.client.protocol_version}.")
@@ -251,7 +272,8 @@ class Server:
 
     def _reset(self, state: ServerState, error: str = "") -> None:
         self._listed = []
-        self._publish(ServerInfo(self.info.name, state, origin_of(self.settings), error))
+        confinement = str(self.settings.sandbox or "")
+        self._publish(ServerInfo(self.info.name, state, origin_of(self.settings), error, confinement=confinement))
 
     def _publish(self, info: ServerInfo) -> None:
         news, self._news = self._news, asyncio.Event()

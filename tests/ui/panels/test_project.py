@@ -5,10 +5,13 @@ from pathlib import Path
 import pytest
 
 from tests.fakes.world import PAY, SCRIPTED_SERVER
+from turnstile.mcp_client.sandbox import runtime
 
 
 @pytest.fixture
-def project():
+def project(monkeypatch):
+    monkeypatch.setattr(runtime, "obstacle", lambda: "Install one.")
+
     def write(**more):
         Path("spec.json").write_text(json.dumps({"tools": [PAY]}))
         server = {"command": sys.executable, "args": ["-S", SCRIPTED_SERVER, "spec.json"], **more}
@@ -58,3 +61,26 @@ async def test_consent_does_not_cover_a_file_that_changed_while_it_was_shown(ope
         await user.press("y")
         await user.idle()
         assert not started(user)
+
+
+async def test_a_missing_sandbox_is_pointed_out(open_chat, project):
+    async with open_chat() as user:
+        await review(user)
+        await user.sees("There is no sandbox here", "Install one.")
+
+
+@pytest.mark.parametrize("switched_off", [False, True])
+async def test_the_sandbox_is_preselected_and_holds_only_the_project(open_chat, project, monkeypatch, switched_off):
+    project(sandboxEnabled=not switched_off, sandbox={"filesystem": {"allowWrite": ["~"]}})
+    monkeypatch.setattr(runtime, "obstacle", lambda: "")
+    async with open_chat() as user:
+        await review(user)
+        await user.sees("[x] In a sandbox")
+        monkeypatch.setattr(runtime, "obstacle", lambda: "Install one.")
+        if switched_off:
+            await user.press("s")
+            await user.sees("[ ] In a sandbox", "y start them")
+        await user.press("y")
+        await user.idle()
+        sandbox = user.host.settings.servers["shop"].sandbox
+        assert sandbox is None if switched_off else sandbox.write == (str(Path.cwd()),)

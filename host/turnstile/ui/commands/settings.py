@@ -3,16 +3,19 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar, get_args
 
+from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.config import editing
+from turnstile.config.project import choose_sandbox
 from turnstile.core.options import Effort
+from turnstile.mcp_client.sandbox import runtime
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.modes import MEANINGS, Modes
 from turnstile.ui.chat.onboarding import Onboarding
 from turnstile.ui.chat.view import ChatView
 from turnstile.ui.commands.command import suggestions
 from turnstile.ui.panels.permissions import PermissionsScreen
-from turnstile.ui.panels.project import ProjectConsentScreen
+from turnstile.ui.panels.project import Consent, ProjectConsentScreen
 from turnstile.ui.panels.servers import ServersScreen
 from turnstile.ui.prompt.menu import Suggestion
 from turnstile.ui.widgets.dialogs import Choice, Picker, among
@@ -83,7 +86,9 @@ class SettingCommands:
             raise TurnstileError("This folder had no .mcp.json when Turnstile started.")
         if found.consented:
             raise TurnstileError("You have agreed to this folder's .mcp.json already. /mcp shows its servers.")
-        if await self._view.ask(ProjectConsentScreen(found)):
+        obstacle = await background.in_thread(runtime.obstacle)
+        if consent := await self._view.ask(ProjectConsentScreen(found, obstacle)):
+            choose_sandbox(found.path, sandboxed=consent is Consent.SANDBOXED)
             self._backend.trust_project()
 
     async def _choose(
