@@ -39,9 +39,14 @@ def run(argv: Sequence[str]) -> int:
         gc.enable()
         if isinstance(status := command(args), int):
             return status
+        from turnstile.cli import loading
         from turnstile.cli.signals import run_until_signalled
         from turnstile.config.keyring_store import tell_of_wait
 
+        if module == "chat":
+            loading.load_in_full()
+        else:
+            loading.load_on_demand()
         tell_of_wait.set(lambda text: print(text, file=sys.stderr, flush=True))
         return run_until_signalled(status)
     except TurnstileError as error:

@@ -1,15 +1,11 @@
 """Runs a command on an event loop. A signal cancels it, so that it can close its servers."""
 
 import asyncio
-import gc
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
-
-from turnstile.base import background
 
 STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -38,19 +34,5 @@ def run_until_signalled(command: Coroutine[Any, Any, int]) -> int:
         except asyncio.CancelledError:
             return 128 + (received[0] if received else signal.SIGINT)
 
-    background.while_importing = _quick_imports
     # Unlike `asyncio.run`, this does not wait for threads that are still importing or hanging.
     return asyncio.new_event_loop().run_until_complete(supervise())
-
-
-@contextmanager
-def _quick_imports() -> Iterator[None]:
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(0.0005)  # The event loop waits this long for the GIL after each system call.
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # Modules are never garbage, and scanning them would stall every full collection.
-        gc.enable()
-        sys.setswitchinterval(interval)
