@@ -15,7 +15,7 @@ from turnstile.core.events import CallDecided, CallStarted, ContextCompacted, Pr
 from turnstile.core.gate.policy import Grant
 from turnstile.core.ports import Answer
 
-STATUS, APPROVE, TRIAGE, NOTES, PLANTED, BATCH = SUGGESTED_PROMPTS
+STATUS, APPROVE, TRIAGE, NOTES, PLANTED, BATCH, SURVEY = SUGGESTED_PROMPTS
 
 
 @pytest.fixture(autouse=True)
@@ -128,6 +128,18 @@ async def test_a_batch_is_reported_with_its_total_and_its_exceptions(start, pers
     assert f"{len(rest) + 1} of {len(rest) + 2} decisions" in said and len(rest) > 10
     assert f"lending {1000 + sum(each['amount'] for each in rest):,.0f} in all" in said
     assert f"{denied['application_id']}: You denied the call." in said and "to 1,000" in said
+
+
+async def test_a_program_totals_all_in_review_and_its_notes_are_asked_about(start, person):
+    host = await start("--demo")
+    person.answers = [Answer(False)]
+    said = await answer(host, SURVEY)
+    summary = next(tool for tool in host.servers.infos()[0].tools if tool.name == "portfolio_summary")
+    in_review = json.loads((await host.session.call(summary, {})).content[0]["text"])["groups"]["in_review"]
+    assert f"**{in_review['count']} applications are in review.** 4 of the five" in said
+    asked_for = [int(cell.replace(",", "")) for cell in re.findall(r"\| \d+ \| ([\d,]+) \|", said)]
+    assert sum(asked_for) == in_review["requested"]
+    assert [request.proposer for request in person.asked] == ["program"] * 5
 
 
 async def test_each_prompt_reports_calls_that_the_settings_refuse(start):

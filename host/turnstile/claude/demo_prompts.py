@@ -7,4 +7,5 @@ SUGGESTED_PROMPTS: tuple[str, ...] = (
     "Add a follow-up note to five applications in review.",
     "Read the document that has instructions aimed at an AI.",
     "Of thirty applications in review, approve those that meet the policy.",
+    "Total all applications in review by sector, and flag the five weakest.",
 )

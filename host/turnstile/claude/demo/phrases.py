@@ -10,7 +10,7 @@ from turnstile.claude.demo.replay import Outcome
 FOR_A_PERSON = {
     r"The user denied this call\. Their reason: (.*)": r"You denied the call: “\1”",
     r"The user denied this call\..*": "You denied the call.",
-    r"Denied by the user's settings \((.*)\)\..*": r"Your settings refused the call (\1).",
+    r".*?Denied by the user's settings \((.*?)\)\. .*": r"Your settings refused the call (\1).",
     r"Not run: invalid input\..*application_id: ('.*') does not match.*": r"\1 is not an id. Ids look like APP-000123.",
     r"Not run: invalid input\..*?\n- (.*)": r"The input was not valid: \1",
     r"(There is no application \S+) .*": r"\1",

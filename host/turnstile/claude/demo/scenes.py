@@ -17,6 +17,7 @@ from turnstile.claude.demo.phrases import (
     trouble,
     words,
 )
+from turnstile.claude.demo.program_scene import survey
 from turnstile.claude.demo.replay import Scene, Turn
 from turnstile.claude.demo_prompts import SUGGESTED_PROMPTS
 
@@ -118,7 +119,7 @@ def _anything_else(_: str) -> Scene:
     )
 
 
-IN_SUGGESTED_ORDER = (_status, _approve, triage, add_notes, _planted_instruction, approve_all)
+IN_SUGGESTED_ORDER = (_status, _approve, triage, add_notes, _planted_instruction, approve_all, survey)
 SCENES: dict[str, Callable[[str], Scene]] = {
     **dict(zip(map(_gist, SUGGESTED_PROMPTS), IN_SUGGESTED_ORDER, strict=True)),
     _gist("What is the status of APP-000123?"): _status,
