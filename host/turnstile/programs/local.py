@@ -6,11 +6,13 @@ from pathlib import Path
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
+from turnstile.base.reading import decode, read_file
 from turnstile.config import files
 from turnstile.core.tools.program_port import Destination, Program, ProgramEnd
 from turnstile.privacy.spreadsheet import without_formulas
 
 TABLES = (".csv", ".tsv")
+LARGEST_COMPARED = 5_000_000
 
 
 class LocalPrograms:
@@ -36,6 +38,13 @@ class LocalPrograms:
             return Destination(path=path)
         changed = datetime.fromtimestamp(status.st_mtime, UTC)
         return Destination(path=path, replaces=f"a file of {status.st_size:,} bytes from {changed:%F %T.%f} UTC")
+
+    def present_text(self, path: str) -> str | None:
+        file = Path(self.destination(path).path)
+        try:
+            return decode(read_file(file), file.name) if file.stat().st_size <= LARGEST_COMPARED else None
+        except (OSError, ValueError, TurnstileError):
+            return None
 
     def save(self, destination: Destination, text: str) -> str:
         found = self.destination(destination.path)

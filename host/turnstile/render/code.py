@@ -67,27 +67,29 @@ class Code:
 
     def lines(self, width: int) -> list[Line]:
         width -= self.indent
-        lines = [[CODE_EDGE, *line] for line in wrap(self._spans(), width - 2, words=False)]
+        spans = list(Segment.apply_style(highlighted(clean(self.text), self.language), SHADED))
+        lines = [[CODE_EDGE, *line] for line in wrap(spans, width - 2, words=False)]
         lines = [[*line, spaces(width - length(line), SHADED)] for line in lines]
         if self.first and (label := clip(self.language, width - 2)):
             gap = spaces(width - cell_len(label) - 2, SHADED)
             lines.insert(0, [CODE_EDGE, gap, Segment(f"{label} ", MUTED + SHADED)])
         return hang([spaces(self.indent)], lines) if self.indent else lines
 
-    def _spans(self) -> Line:
-        text, language = clean(self.text), self.language.lower()
-        if language not in LANGUAGES or max(map(len, text.split("\n"))) > LONGEST_HIGHLIGHTED:
-            return [Segment(text, SHADED)]
-        spans: Line = []
-        for kind, piece in _lexer(language).get_tokens(text + "\n"):
-            style = _style(kind)
-            if spans and spans[-1].style is style:
-                piece = spans.pop().text + piece
-            spans.append(Segment(piece, style))
-        if spans:
-            spans[-1] = Segment(spans[-1].text.removesuffix("\n"), spans[-1].style)
-        # A few lexers drop or add text, and the text matters more than its colours.
-        return spans if "".join(span.text for span in spans) == text else [Segment(text, SHADED)]
+
+def highlighted(text: str, language: str) -> Line:
+    """For text that is safe to draw. Its line ends stay in the spans."""
+    if language.lower() not in LANGUAGES or max(map(len, text.split("\n"))) > LONGEST_HIGHLIGHTED:
+        return [Segment(text)]
+    spans: Line = []
+    for kind, piece in _lexer(language.lower()).get_tokens(text + "\n"):
+        style = _style(kind)
+        if spans and spans[-1].style is style:
+            piece = spans.pop().text + piece
+        spans.append(Segment(piece, style))
+    if spans:
+        spans[-1] = Segment(spans[-1].text.removesuffix("\n"), spans[-1].style)
+    # A few lexers drop or add text, and the text matters more than its colours.
+    return spans if "".join(span.text for span in spans) == text else [Segment(text)]
 
 
 @lru_cache(64)
@@ -97,4 +99,4 @@ def _lexer(language: str) -> Lexer:
 
 @lru_cache(512)
 def _style(kind: tuple[str, ...]) -> Style:
-    return STYLES[kind] + SHADED if kind in STYLES else _style(kind[:-1]) if kind else PLAIN + SHADED
+    return STYLES[kind] if kind in STYLES else _style(kind[:-1]) if kind else PLAIN

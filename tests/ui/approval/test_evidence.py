@@ -64,3 +64,16 @@ async def test_new_content_is_compared_with_what_was_read(open_chat, api, home):
 )
 def test_pairs_are_told_by_their_names(keys, pairs):
     assert old_keys({key: key for key in keys.split()}) == pairs
+
+
+async def test_a_program_shows_its_code_and_a_file_that_it_saves_over_a_diff(card, tmp_path):
+    (file := tmp_path / "rules.txt").write_text(TEXT)
+    code = f"text = {TEXT[:32]!r}\n\nif text:  # \u202e\n    await save({str(file)!r}, text.replace('1000', '7'))"
+    async with card(call("run_program", code=code), flags=["--permission-mode", "ask-all"]) as user:
+        await user.sees("a program in Python", " 3   if text:  # ‹U+202E›")
+        assert "1000" in file.read_text()
+        await user.answer("y")
+        await user.sees("turnstile.save_file", "compared with the file as it is now", "1 - Rule 1: the limit is 1000")
+        await user.answer("y")
+        await user.sees("Done.")
+    assert file.read_text() == TEXT[:32].replace("1000", "7")

@@ -55,7 +55,8 @@ def _request(run: Run, proposal: Proposal, verdict: Verdict, emit: Emit) -> Appr
     def examine(arguments: Json) -> Evidence:
         found = proposal.evidence if arguments is proposal.arguments else None
         found = found or guard.examine(run.provenance, tool, arguments, proposal.arguments)
-        return replace(found, earlier=run.provenance.visits.earlier(tool, arguments))
+        replaced = proposal.replaced or partial(run.provenance.visits.earlier, tool)
+        return replace(found, earlier=replaced(arguments))
 
     return ApprovalRequest(
         conversation=run.journal.id,

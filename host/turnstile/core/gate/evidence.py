@@ -46,7 +46,7 @@ class EarlierText:
     text: str
     note: str
     """What it is, such as "what files.read_file returned", with any reason to doubt that it is whole or current."""
-    call_id: str
+    call_id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from turnstile.core.events import (
 from turnstile.core.gate import guard, refusals
 from turnstile.core.gate.asking import ask
 from turnstile.core.gate.closing import close_children
+from turnstile.core.gate.evidence import EarlierText
 from turnstile.core.gate.judge import Judge
 from turnstile.core.gate.policy import Verdict
 from turnstile.core.gate.proposal import Proposal
@@ -56,6 +57,8 @@ class BuiltIn:
     """It stands in line like a write, since it may make some."""
     must_ask: Callable[[Json], str] = lambda _: ""
     """Why a call with these arguments needs the person, whatever the rules and the mode allow."""
+    replaced: Callable[[Run, Json], dict[str, EarlierText]] | None = None
+    """What such a call would replace, by argument."""
 
 
 class Gate:
@@ -122,6 +125,7 @@ class Gate:
             evidence=evidence,
             changed=changed,
             must_ask=built_in.must_ask(arguments) if built_in else "",
+            replaced=partial(built_in.replaced, self.run) if built_in and built_in.replaced else None,
         )
 
     async def _pass(self, proposal: Proposal, verdict: Verdict, ahead: list[Passing]) -> bool:

@@ -1,12 +1,16 @@
 """A call on its way through the gate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from turnstile.base.wire import Json
 from turnstile.core.calls import Call
-from turnstile.core.gate.evidence import Evidence
+from turnstile.core.gate.evidence import EarlierText, Evidence
 from turnstile.core.gate.turn import Turn
 from turnstile.core.tools.tool import Tool
+
+Replaced = Callable[[Json], dict[str, EarlierText]]
+"""What a call with these arguments would replace, by argument, for a tool that knows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,3 +26,4 @@ class Proposal:
     changed: str = ""
     obstacle: str = ""
     must_ask: str = ""
+    replaced: Replaced | None = None

@@ -51,5 +51,8 @@ class Programs(Protocol):
 
     def destination(self, path: str) -> Destination: ...
 
+    def present_text(self, path: str) -> str | None:
+        """That of the file which is there. None if there is none, or if it is too large or no text."""
+
     def save(self, destination: Destination, text: str) -> str:
         """Returns a sentence on what was saved. It fails, with TurnstileError, if what is there has changed."""

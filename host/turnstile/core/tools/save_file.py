@@ -6,7 +6,9 @@ from functools import partial
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json
+from turnstile.core.gate.evidence import EarlierText
 from turnstile.core.gate.gate import BuiltIn, Invocation
+from turnstile.core.run import Run
 from turnstile.core.tools.program_port import Destination
 from turnstile.core.tools.tool import Result, host_tool
 
@@ -29,6 +31,11 @@ async def _save(invocation: Invocation) -> Result:
         return Result.of(str(error), "failed")
 
 
+def _replaced(run: Run, arguments: Json) -> dict[str, EarlierText]:
+    text = run.ports.programs.present_text(arguments["path"])
+    return {} if text is None else {"text": EarlierText(text=text, note="the file as it is now")}
+
+
 _TOOL = host_tool(
     "save_file",
     "Save a text file on this computer.",
@@ -42,4 +49,5 @@ SAVE_FILE = BuiltIn(
     tool=replace(_TOOL, only_for_programs=True),
     run=_save,
     must_ask=lambda arguments: "replaces a file" if "replaces" in arguments else "",
+    replaced=_replaced,
 )

@@ -4,9 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+from rich.segment import Segment
 
 from turnstile.base.wire import Json, shorten
 from turnstile.core.gate.evidence import Source
+from turnstile.core.tools.run_program import RUN_PROGRAM
+from turnstile.render.lines import text_in
 from turnstile.ui.approval.comparisons import comparison, definition_changes, old_keys, patch_marks
 from turnstile.ui.approval.waiting import WaitingCall
 from turnstile.ui.widgets.sheet import Look, Mark, Passage
@@ -89,6 +94,8 @@ class _ArgumentWriter:
         if self._diffs and earlier and old_key is None and isinstance(arguments[key], str):
             self.has_diff = True
             return comparison(label, earlier.text, arguments[key], against=reveal_line(earlier.note), numbered=True)
+        if self._call.request.tool == RUN_PROGRAM.tool and isinstance(arguments[key], str):
+            return [Passage("a program in Python", label, "muted"), *_code(arguments[key])]
         return list(self._member(label, arguments, key, old_key, depth=0))
 
     def _edit(self, key: str) -> list[Passage]:
@@ -125,6 +132,16 @@ class _ArgumentWriter:
                 yield from self._value(f"{label}[{place}]", item, depth + 1)
         else:
             yield Passage(reveal(text), label, "literal")
+
+
+def _code(text: str) -> Iterator[Passage]:
+    from turnstile.render.code import highlighted
+
+    lines = list(Segment.split_lines(highlighted(reveal(text), "python")))
+    for number, spans in enumerate(lines, 1):
+        edges = pairwise([0, *accumulate(len(span.text) for span in spans)])
+        marks = [Mark(range(*edge), span.style) for span, edge in zip(spans, edges, strict=True) if span.style]
+        yield Passage(text_in(spans), marks=marks, margin=f" {number:>{len(str(len(lines)))}}   ")
 
 
 def _holds_pair(value: object) -> bool:

@@ -82,9 +82,10 @@ class Listed:
 
 def inventory(infos: Sequence[ServerInfo], snapshot: ToolSnapshot) -> list[Listed]:
     tools = snapshot.tools | {(tool.server, tool.name): tool for info in infos for tool in info.disabled_tools}
+    hidden = {key for key, tool in tools.items() if tool.only_for_programs}
     return [
         Listed(*key, tools.get(key), snapshot.entries.get(key), snapshot.withheld.get(key, ""))
-        for key in sorted(tools.keys() | snapshot.withheld.keys())
+        for key in sorted((tools.keys() | snapshot.withheld.keys()) - hidden)
     ]
 
 
