@@ -72,12 +72,12 @@ def test_the_list_sums_up_each_conversation_newest_first(store):
 
 def test_notices_are_not_listed_and_direct_calls_are_not_continued(store):
     with pytest.raises(UsageError, match="no conversation to continue"):
-        store.latest()
+        store.latest("")
     chat = save(store, exchange())
     save(store, [Noticed("A server failed.")])
     direct = save(store, [CallProposed("direct_1", "bank", "pay", {})])
     assert {summary.id: summary.title for summary in store.list()} == {chat: "Hello", direct: "call bank.pay"}
-    assert store.latest() == chat
+    assert store.latest("") == chat
 
 
 def test_the_list_shows_a_wait_until_the_last_call_is_answered(store):

@@ -124,7 +124,7 @@ def test_a_fork_takes_the_results_that_it_needs_and_no_grants(store):
     with pytest.raises(UsageError, match="has 2"):
         store.fork(original, 2)
     store.delete(original)
-    assert (store.events(empty)[:-1], store.events(copy)[:-1], store.latest()) == ([], first, copy)
+    assert (store.events(empty)[:-1], store.events(copy)[:-1], store.latest("")) == ([], first, copy)
     assert (store.result(copy, "a"), store.result(copy, "b"), store.grants.list(copy)) == ("Whole", None, [])
     store.open(empty).close()
 

@@ -1,14 +1,15 @@
 """The demo's surroundings: a scratch database, settings that reach nothing else, and the scripted model."""
 
 import shutil
-import tempfile
 import time
+import uuid
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnstile.base.errors import UsageError
+from turnstile.base.wire import Json, dumps
 from turnstile.config.api_key import ApiKey
 from turnstile.config.paths import state_dir
 from turnstile.config.settings import Price, ServerSettings, Settings
@@ -20,17 +21,21 @@ MODEL = "scripted-demo"
 KEPT_SECONDS = 7 * 24 * 3600
 
 
-def new_scratch_database() -> str:
-    """The loan server creates the file. Each has a folder of its own, for SQLite's side files."""
+def new_scratch_database(batch: Json | None = None) -> str:
+    """The loan server creates the file. Each has a folder of its own, for SQLite's side files.
+
+    All runs of one batch get the same.
+    """
     parent = state_dir() / "demo"
+    folder = parent / f"run-{(uuid.uuid5(uuid.NAMESPACE_URL, dumps(batch)) if batch else uuid.uuid4()).hex[:16]}"
     try:
-        parent.mkdir(exist_ok=True)
         _prune(parent)
-        return str(Path(tempfile.mkdtemp(prefix="run-", dir=parent), "loans.db"))
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise UsageError(
             f"Cannot write to {parent}: {error.strerror}. Set TURNSTILE_HOME to another folder."
         ) from error
+    return str(folder / "loans.db")
 
 
 def settings(settings: Settings, database: str) -> Settings:

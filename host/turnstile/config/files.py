@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 from turnstile.base.errors import UsageError
@@ -77,7 +78,7 @@ def _pasting_hint(text: str) -> str:
     return ""
 
 
-def replace(path: Path, data: bytes) -> None:
+def replace(path: Path, data: bytes | Iterable[bytes]) -> None:
     """All or nothing. A link stays a link, the mode is kept, and a new file is for its owner only."""
     try:
         target = Path(os.path.realpath(path))
@@ -87,7 +88,7 @@ def replace(path: Path, data: bytes) -> None:
         descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
+                file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(descriptor)
             if target.exists():

@@ -1,5 +1,6 @@
 """Layers of configuration, merged into Settings."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -9,6 +10,7 @@ from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.config import files, other_hosts, project
 from turnstile.config.entries import address
+from turnstile.config.model_names import with_full_names
 from turnstile.config.paths import user_config
 from turnstile.config.references import remember_entry
 from turnstile.config.settings import ServerSettings, Settings
@@ -37,20 +39,26 @@ class Layer:
 
 def load_settings(
     *configs: Path,
-    mcp_configs: Sequence[Path] = (),
+    mcp_configs: Sequence[Path | str] = (),
+    only_mcp_configs: bool = False,
     flags: Mapping[str, tuple[tuple[str, str], object]] = {},
     rules: Sequence[Rule] = (),
     folder: Path | None = None,
 ) -> Settings:
-    """`folder` stands in for the working directory. Its `.mcp.json`, with consent, comes first in `mcp_configs`."""
+    """`folder` stands in for the working directory. Its `.mcp.json`, with consent, comes first in `mcp_configs`.
+
+    A string among `mcp_configs` is the JSON itself. With `only_mcp_configs`, no other server is used.
+    """
     paths = [user_config()] if user_config().exists() else []
     paths += [config for config in configs if config.absolute() != user_config()]
     layers = [defaults(), *(Layer(str(path), files.read_toml(path)) for path in paths)]
+    if model := os.environ.get("ANTHROPIC_MODEL", "").strip():
+        layers.append(Layer("ANTHROPIC_MODEL", {"model": {"name": model}}))
     layers += [Layer(flag, {section: {name: value}}) for flag, ((section, name), value) in flags.items()]
     for rule in rules:
         written = {"tool": rule.tool, "action": rule.action} | ({"when": rule.when} if rule.when else {})
         layers.append(Layer(rule.source, {"rules": [written]}))
-    return settings_from(layers, mcp_configs, folder)
+    return with_full_names(settings_from(layers, mcp_configs, folder, only_mcp_configs=only_mcp_configs))
 
 
 def defaults() -> Layer:
@@ -59,7 +67,13 @@ def defaults() -> Layer:
     return Layer(str(path), files.read_toml(path))
 
 
-def settings_from(layers: Sequence[Layer], mcp_configs: Sequence[Path] = (), folder: Path | None = None) -> Settings:
+def settings_from(
+    layers: Sequence[Layer],
+    mcp_configs: Sequence[Path | str] = (),
+    folder: Path | None = None,
+    *,
+    only_mcp_configs: bool = False,
+) -> Settings:
     folder = folder or Path.cwd()
     values = reduce(_merged, (layer.values for layer in layers))
     plain = {name: value for name, value in values.items() if name not in ("rules", "servers", "server_defaults")}
@@ -68,6 +82,8 @@ def settings_from(layers: Sequence[Layer], mcp_configs: Sequence[Path] = (), fol
         servers = _Servers(layers, _server_defaults(values.get("server_defaults", {})))
         for index, path in enumerate(mcp_configs):
             servers.add_from_other_host(path, folder, named=index > 0 or path != folder / other_hosts.PROJECT_FILE)
+        if only_mcp_configs:
+            servers.drop_own()
         given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
         settings: Settings = build(Settings, {"prices": {}} | plain, (), folder=folder, launch={}, **given)
     except Invalid as error:
@@ -81,14 +97,17 @@ class _Servers:
     def __init__(self, layers: Sequence[Layer], shared: Json) -> None:
         self.broken: dict[str, str] = {}
         self._entries: dict[str, Json] = {}
+        self._from_other_hosts: set[str] = set()
         self._layers: list[Layer] = []
         self._shared = shared
         for layer in layers:
             self._add(layer)
 
-    def add_from_other_host(self, path: Path, folder: Path, *, named: bool) -> None:
+    def add_from_other_host(self, source: Path | str, folder: Path, *, named: bool) -> None:
+        path = Path("--mcp-config") if isinstance(source, str) else source
         try:
-            found = other_hosts.read(path, folder)
+            data = source.encode(errors="replace") if isinstance(source, str) else files.read_bytes(source)
+            found = other_hosts.parse(data, path, folder)
         except UsageError as error:
             if named:
                 raise
@@ -99,6 +118,11 @@ class _Servers:
             found.entries = {name: project.as_consented(entry, path) for name, entry in found.entries.items()}
         self._add(Layer(str(path), {"servers": found.entries}), whole=True)
         self.broken |= found.broken
+        self._from_other_hosts |= {*found.entries, *found.broken}
+
+    def drop_own(self) -> None:
+        self._entries = {name: entry for name, entry in self._entries.items() if name in self._from_other_hosts}
+        self.broken = {name: why for name, why in self.broken.items() if name in self._from_other_hosts}
 
     def build(self) -> dict[str, ServerSettings]:
         servers, defined = {}, [name for name, entry in self._entries.items() if address(entry)]

@@ -31,7 +31,7 @@ from turnstile.core.gate.closing import close_all_but_resumable, close_all_but_w
 from turnstile.core.gate.gate import Gate
 from turnstile.core.gate.provenance.folding import Provenance
 from turnstile.core.gate.turn import Turn
-from turnstile.core.limits import Budget
+from turnstile.core.limits import Budget, Purse
 from turnstile.core.loop import Agent
 from turnstile.core.options import Options
 from turnstile.core.ports import Journal
@@ -58,6 +58,8 @@ class Session:
         self.queue: list[PromptSent] = []
         """Prompts put here during a run are delivered at its next turn. A run that stops early leaves them."""
         self.budget = Budget(options.limits, ports.clock)
+        self.shared_purse: Purse | None = None
+        """Money that it shares with other sessions, as the rows of a batch do."""
         self.window: int | None = None
         self.launch = launch
         self._requester = Requester(self.conversation, ports.model, ports.catalog, self.emit)
@@ -79,7 +81,7 @@ class Session:
             self.journal.append(event, durable=isinstance(event, CallStarted) and not event.read_only)
             self._fold(event)
         if isinstance(event, ReplyReceived):
-            self.budget.spend.add(event)
+            self.budget.charge(event)
         self.ports.listen(event)
 
     def recover(self) -> None:
@@ -129,7 +131,7 @@ class Session:
         started = time.monotonic()
         waited_before = {call.call_id for call in self.conversation.waiting_calls}
         prompts_before = len(self.conversation.standing_prompts)
-        self.budget = Budget(self.options.limits, self.ports.clock)
+        self.budget = Budget(self.options.limits, self.ports.clock, self.shared_purse)
         self._work = asyncio.create_task(work())
         try:
             end = await self._outcome(self._work)

@@ -11,9 +11,10 @@ FORMULA = r"[\s\"]*+[-+=@\uff0d\uff0b\uff1d\uff20]"
 NEGATIVE_NUMBER = re.compile(r"-\d[\d,]*(?:\.\d+)?%?", re.ASCII)
 
 
-def to_csv(rows: Iterable[Iterable[str]]) -> str:
+def to_csv(rows: Iterable[Iterable[str]], *, keep_lines: bool = False) -> str:
+    """With `keep_lines`, a cell's line ends stay, but for those where a formula could start a row."""
     table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(table, lineterminator="\n").writerows([_cell(text, keep_lines) for text in row] for row in rows)
     return table.getvalue()
 
 
@@ -28,8 +29,10 @@ def without_formulas(table: str) -> str:
     return safe_table.getvalue()
 
 
-def _cell(text: str) -> str:
-    return _inert(escaped(text).replace("\n", r"\n").replace("\t", r"\t"))
+def _cell(text: str, keep_lines: bool) -> str:
+    if not keep_lines:
+        return _inert(escaped(text).replace("\n", r"\n").replace("\t", r"\t"))
+    return _inert(re.sub(f"\n(?={FORMULA})", r"\\n", escaped(text.replace("\r\n", "\n")).replace("\t", r"\t")))
 
 
 def _inert(text: str) -> str:
