@@ -80,6 +80,7 @@ def test_the_decision_record_keeps_every_decision_and_every_open_question():
         "final_arguments": '{"amount":900}',
         "definition_hash": "f1",
         "outcome": "superseded",
+        "sources": "[]",
     }
     assert [refusal[key] for key in ("verdict", "final_arguments", "outcome")] == ["denied", '{"amount":900}', "denied"]
     assert (waiting["verdict"], waiting["outcome"]) == ("", "waiting")

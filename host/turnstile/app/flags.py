@@ -43,6 +43,7 @@ class Flags:
     timeout: float | None = None
     permission_mode: Mode | None = None
     allow: list[str] = field(default_factory=list)
+    allow_guarded: list[str] = field(default_factory=list)
     deny: list[str] = field(default_factory=list)
     demo: str | None = None
     """The scratch database, if the scripted demo stands in for Claude."""
@@ -60,7 +61,7 @@ class Flags:
             *self.config_files,
             mcp_configs=[*([project_file] if project_file else []), *(Path(self.cwd, p) for p in self.mcp_config)],
             flags={option(name): (key, given[name]) for name, key in SETTINGS.items() if name in given},
-            rules=[*_rules(self.allow, "allow"), *_rules(self.deny, "deny")],
+            rules=self._rules(),
             folder=Path(self.cwd),
         )
         return replace(settings, launch=self.to_json())
@@ -89,6 +90,14 @@ class Flags:
             known["config"] = [known["config"]]
         return Flags(**known)
 
+    def _rules(self) -> list[Rule]:
+        guarded = (parse_rule(text, "allow") for text in self.allow_guarded)
+        return [
+            *(parse_rule(text, "allow") for text in self.allow),
+            *(replace(rule, guarded=True, source=option("allow_guarded")) for rule in guarded),
+            *(parse_rule(text, "deny") for text in self.deny),
+        ]
+
     def _given(self) -> Json:
         return {name: value for name, value in vars(self).items() if value is not None and value != []}
 
@@ -100,7 +109,3 @@ def option(name: str) -> str:
 def parse_rule(text: str, action: Action) -> Rule:
     pattern, _, when = text.partition(" when ")
     return Rule(pattern.strip(), action, when.strip() or None, source=option(action))
-
-
-def _rules(texts: list[str], action: Action) -> list[Rule]:
-    return [parse_rule(text, action) for text in texts]

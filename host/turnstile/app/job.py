@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
+from turnstile.app.flags import Flags
 from turnstile.app.restrictions import Restrictions, stricter
 from turnstile.app.result import LastRun, result_json
 from turnstile.app.waiting import WaitingCall, open_calls
+from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.config.paths import own_folders
 from turnstile.config.settings import Settings
 from turnstile.core.events import Event, PromptSent, RunEnded
+from turnstile.core.gate.own_files import OwnFiles
 from turnstile.core.gate.policy import Rule
 from turnstile.core.gate.waiting import approve_id
 from turnstile.core.run import Ports
@@ -84,6 +89,15 @@ class Job(Session):
         self._note_launch()
         return await super().compact(focus)
 
+    async def check_rules(self) -> None:
+        """For a job that nobody watches, before its first request: raises if a deny or ask rule is misspelt."""
+        policy = self.ports.policy
+        if all(rule.action == "allow" for rule in (*policy.machine_rules, *policy.rules)):
+            return
+        await self.ports.servers.settle(self.options.limits.seconds)
+        if unsafe := [str(mistake) for mistake in self.ports.mistakes() if mistake.unsafe]:
+            raise UsageError(f"{' '.join(unsafe)} Nothing was run, since the rule would not hold. Mend it or drop it.")
+
     def warnings(self) -> list[str]:
         return [*self.notices, *super().warnings()]
 
@@ -93,6 +107,9 @@ class Job(Session):
         if settings.permissions.mode != self._settings.permissions.mode:
             policy.mode = stricter(policy.mode, settings.permissions.mode)
         policy.rules = [*settings.rules, *(rule for rule in self._own_rules if rule not in settings.rules)]
+        flags = Flags.from_json(settings.launch)
+        named = [Path(settings.folder, path) for path in (*flags.config, *flags.mcp_config)]
+        policy.own_files = OwnFiles([*own_folders(), *named], settings.folder)
         model = self.options.model
         self._settings = settings
         self.options = replace(settings, model=replace(settings.model, name=model.name, effort=model.effort))

@@ -33,7 +33,7 @@ class WaitingCall:
                 proposal=call.proposal,
                 why=call.waiting.why,
                 since=call.waiting_since or call.waiting.at,
-                sources=[],
+                sources=call.waiting.sources,
             )
             for call in calls
             if call.proposal and call.waiting

@@ -19,7 +19,7 @@ MASKED = ("trace", "decisions")
 FORMATS = ("markdown", "json", *MASKED)
 COLUMNS = (
     *("time", "call_id", "server", "tool", "verdict", "decided_by", "who", "reason"),
-    *("proposed_arguments", "final_arguments", "definition_hash", "outcome"),
+    *("proposed_arguments", "final_arguments", "definition_hash", "outcome", "sources"),
 )
 
 
@@ -79,10 +79,10 @@ def _rows(call: CallRecord) -> Iterator[tuple[str, ...]]:
         verdict = ("allowed" if decision.allowed else "denied", decision.by, decision.who, decision.reason)
         subject = (dumps(decision.proposed), dumps(decision.final), decision.fingerprint)
         outcome = call.outcome if decision is call.decision and not undecided else "superseded"
-        yield (_time(decision.at), *name, *verdict, *subject, outcome)
+        yield (_time(decision.at), *name, *verdict, *subject, outcome, dumps(decision.sources))
     if undecided:
         at = call.decision.at if call.decision else call.start
-        yield (_time(at), *name, "", "", "", call.error, dumps(call.arguments), "", call.fingerprint, call.outcome)
+        yield (_time(at), *name, "", "", "", call.error, dumps(call.arguments), "", call.fingerprint, call.outcome, "")
 
 
 def _time(at: float) -> str:

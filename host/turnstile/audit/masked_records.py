@@ -45,11 +45,11 @@ def masked(record: R, mask: Masker) -> R:
         changes["prompt"] = ""
     if isinstance(record, CallRecord):
         changes["arguments"] = mask.value(record.arguments)
-        changes["decisions"] = [_masked_decision(decision, mask) for decision in record.decisions]
+        changes["decisions"] = [masked_decision(decision, mask) for decision in record.decisions]
     return replace(record, **changes)
 
 
-def _masked_decision(decision: Decision, mask: Masker) -> Decision:
+def masked_decision(decision: Decision, mask: Masker) -> Decision:
     return replace(
         decision,
         # A rule or grant can quote arguments. A user's name is what the record is for, even if it is an address.
@@ -57,4 +57,15 @@ def _masked_decision(decision: Decision, mask: Masker) -> Decision:
         reason=mask.text(decision.reason),
         proposed=mask.value(decision.proposed),
         final=mask.value(decision.final),
+        sources=[_masked_source(source, mask) for source in decision.sources],
     )
+
+
+def _masked_source(source: Json, mask: Masker) -> Json:
+    """Values, copied wording and the names of records are left out, since nothing says which are personal."""
+    note = source["note"]
+    for key, value in source.get("named_by", {}).items():
+        [hidden] = mask.value({key: value}).values()
+        note = note.replace(value, hidden)
+    kept = {name: source[name] for name in ("origin", "warning", "call_id")}
+    return {"argument": mask.text(source["argument"]), "note": mask.text(note), **kept}

@@ -20,6 +20,7 @@ from turnstile.config import keyring_store, project, secrets
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
 from turnstile.config.validation import nearest
+from turnstile.core.gate.mistakes import NOT_RUNNING, find_mistakes
 from turnstile.core.options import ModelOptions
 from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Catalog, ToolSnapshot
@@ -167,15 +168,9 @@ def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInf
     for (server, tool), why in snapshot.withheld.items():
         advice = "Tell the server's author, or list it in disabled_tools."
         findings.add("FAIL", f"tool {server}.{tool}", f"It is withheld from Claude: {why.rstrip('.')}. {advice}")
-    tools = [*snapshot.tools.values(), *(tool for info in infos for tool in info.disabled_tools)]
-    silent = tuple(f"{info.name}." for info in infos if info.state != "ready")
+    mistakes = {found.rule: found for found in find_mistakes(settings.rules, infos, list(snapshot.tools.values()))}
     for rule in settings.rules:
-        subject = f"'{rule}' ({rule.source})"
-        if any(map(rule.covers, tools)):
-            findings.add("ok", "rule", subject)
-        elif rule.tool.startswith(silent):
-            findings.add("note", "rule", f"{subject} is for a server that is not running.")
+        if mistake := mistakes.get(rule):
+            findings.add("note" if mistake.problem == NOT_RUNNING else "FAIL", "rule", str(mistake))
         else:
-            close = nearest(rule.tool, [tool.id for tool in tools])
-            advice = f"Did you mean {close}?" if close else "Write SERVER.TOOL, as `turnstile tools` lists them."
-            findings.add("FAIL", "rule", f"{subject} matches no tool. {advice}")
+            findings.add("ok", "rule", f"'{rule}' ({rule.source})")

@@ -51,6 +51,8 @@ async def work(host: Host, job: Job, report: Report, prompt: PromptSent | None =
     host.start()
     try:
         (await host.endpoint.api()).require_credentials()
+        if prompt:
+            await job.check_rules()
         on_signal(signal.SIGINT, job.interrupt)
         return await job.run(prompt)
     except asyncio.CancelledError:

@@ -66,6 +66,8 @@ class Report:
         self._format = output_format
         self._progress = verbose or sys.stderr.isatty()
         self._open_calls: dict[str, CallProposed] = {}
+        self._refused: dict[str, str] = {}
+        """The open calls that the settings refused, each with the cause."""
         self._allowed: dict[str, CallDecided] = {}
         """The open calls that a person has allowed. What becomes of them is always told."""
 
@@ -110,9 +112,13 @@ class Report:
     def _note(self, decision: CallDecided) -> None:
         if decision.by == "person" and decision.allowed:
             self._allowed[decision.call_id] = decision
+        elif decision.by != "person" and not decision.allowed:
+            self._refused[decision.call_id] = decision.who
 
     def _tell_outcome(self, call: CallProposed, finish: CallFinished) -> None:
         outcome = {"unknown": "outcome unknown"}.get(finish.outcome, finish.outcome.replace("_", " "))
+        if cause := self._refused.pop(call.call_id, None):
+            outcome += f" ({one_line(cause)})"
         if decision := self._allowed.pop(call.call_id, None):
             verb = "Did not run" if finish.outcome in ("denied", "not_started") else "Ran"
             tell(f"{verb} {_in_full(call, decision)}: {outcome}")

@@ -36,7 +36,8 @@ async def show(args: Namespace) -> int:
         for definition in definitions:
             server, name, _ = prefix.routes[definition["name"]]
             tool = snapshot.tools[server, name]
-            conditional = any(rule.when and rule.covers(tool) for rule in ports.policy.rules)
+            rules = (*ports.policy.machine_rules, *ports.policy.rules)
+            conditional = any((rule.when or rule.guarded) and rule.covers(tool) for rule in rules)
             verdict = "by rule" if conditional else ports.policy.judge(tool, {}, job.id).action
             size = f"{tokens([definition])}{' on demand' if definition.get('defer_loading') else ''}"
             rows.append((shorten(one_line(tool.id), 60), definition["name"], verdict, size))

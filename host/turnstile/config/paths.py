@@ -19,6 +19,12 @@ def state_dir() -> Path:
     return folder
 
 
+def own_folders() -> list[Path]:
+    """Those in use, and the usual ones, which a start without TURNSTILE_HOME would read."""
+    usual = (platformdirs.user_config_path, platformdirs.user_data_path)
+    return [user_config().parent, *(path("turnstile", appauthor=False) for path in usual)]
+
+
 def _home() -> Path | None:
     home = os.environ.get("TURNSTILE_HOME")
     return Path(home).expanduser().absolute() if home else None

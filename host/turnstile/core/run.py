@@ -32,7 +32,10 @@ class Ports:
 
     def mistakes(self) -> list[Mistake]:
         """In the rules, by what the servers offer now."""
-        return find_mistakes(self.policy.rules, self.servers.infos(), list(self.catalog.snapshot().tools.values()))
+        infos, tools = self.servers.infos(), list(self.catalog.snapshot().tools.values())
+        # The machine's rules are for everyone's servers, so most of them match nothing here.
+        machines = (mistake for mistake in find_mistakes(self.policy.machine_rules, infos, tools) if mistake.unsafe)
+        return [*machines, *find_mistakes(self.policy.rules, infos, tools)]
 
 
 @dataclass(frozen=True, kw_only=True)

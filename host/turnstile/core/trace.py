@@ -86,6 +86,8 @@ class Decision:
     final: Json
     fingerprint: str
     """Of the tool's definition at that time."""
+    sources: list[Json]
+    """Where the final arguments came from."""
 
 
 @dataclass(kw_only=True)
@@ -236,4 +238,5 @@ def _decision(call: CallRecord, event: CallDecided) -> Decision:
         proposed=call.arguments,
         final=judged if event.edited is None else event.edited,
         fingerprint=call.fingerprint,
+        sources=event.sources,
     )

@@ -27,6 +27,8 @@ class Source:
     """The name of the record that the value identifies."""
     copied: str = ""
     """The stretch of the argument that outside text has too."""
+    named_by: dict[str, str] = field(default_factory=dict, compare=False)
+    """The argument of another call that the note quotes, so that it can be masked as such."""
     call_id: str | None = None
     """The call in whose result, or on whose card, it was found."""
     prompt: int | None = None

@@ -25,7 +25,7 @@ def _inside(path: Path, root: Path) -> bool:
     start = Path(*path.parts[: len(root.parts)])
     if start == root:
         return True
-    if _folded(start) != _folded(root):
+    if folded(str(start)) != folded(str(root)):
         return False
     try:
         return start.samefile(root)
@@ -33,5 +33,6 @@ def _inside(path: Path, root: Path) -> bool:
         raise Ambiguous("the path has the folder in another letter case, which a file system may ignore") from None
 
 
-def _folded(path: Path) -> str:
-    return unicodedata.normalize("NFC", str(path)).casefold()
+def folded(path: str) -> str:
+    """As a file system that ignores case compares it."""
+    return unicodedata.normalize("NFC", path).casefold()

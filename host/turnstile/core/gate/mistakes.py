@@ -17,6 +17,7 @@ ARGUMENT = re.compile(
 )
 STEP = re.compile(r"""\.(\w+)|["']([^"']*)["']""")
 SHORT_NAME = 8
+NOT_RUNNING = "matches no tool: its server is not running."
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def find_mistakes(rules: Iterable[Rule], servers: Sequence[ServerInfo], tools: S
         if covered := [tool for tool in known if rule.covers(tool)]:
             mistakes += _in_condition(rule, covered)
         elif patterns.parts(rule.tool)[0] in absent or rule.tool.removeprefix(patterns.CLAUDE_CODE) in absent:
-            mistakes.append(Mistake(rule, "matches no tool: its server is not running."))
+            mistakes.append(Mistake(rule, NOT_RUNNING))
         else:
             mistakes.append(_in_pattern(rule, tools))
     return mistakes

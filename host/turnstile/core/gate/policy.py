@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from turnstile.base.wire import Json, dumps
+from turnstile.base.wire import Json, dumps, shorten
 from turnstile.core.gate import conditions, patterns
+from turnstile.core.gate.own_files import OwnFiles
 
 if TYPE_CHECKING:  # The settings hold rules, and load before the first frame.
     from turnstile.core.events import Decider
@@ -15,6 +16,13 @@ if TYPE_CHECKING:  # The settings hold rules, and load before the first frame.
 
 Mode = Literal["ask-all", "default", "read-only", "allow-all"]
 Action = Literal["allow", "ask", "deny"]
+
+LOOSER_THAN: dict[Mode, tuple[Mode, ...]] = {
+    "allow-all": (),
+    "default": ("allow-all",),
+    "ask-all": ("allow-all", "default"),
+    "read-only": ("allow-all", "default"),
+}
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,32 @@ class Verdict:
     lapsed: Json | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class MachinePolicy:
+    """What one file in the system's config folder lays down for every user."""
+
+    source: str
+    mode: Mode
+    """The loosest that may be used."""
+    rules: tuple[Rule, ...]
+    limits: dict[str, float]
+    servers: dict[str, str] | None
+    """The only ones allowed, each with its command or address. None if any is."""
+
+    def capped(self, mode: Mode) -> Mode:
+        return self.mode if mode in LOOSER_THAN[self.mode] else mode
+
+    @property
+    def terms(self) -> list[str]:
+        """In words, all but the rules."""
+        terms = [] if self.mode == "allow-all" else [f"no mode looser than {self.mode}"]
+        terms += (f"limits.{name} at most {most:,.15g}" for name, most in self.limits.items())
+        if self.servers is not None:
+            listed = ", ".join(f"{name} ({address})" for name, address in self.servers.items())
+            terms.append(f"only these servers: {listed or 'none'}")
+        return terms
+
+
 @dataclass
 class Policy:
     """Weighs the mode, the rules and the grants. Whatever holds a call back beats whatever lets it through."""
@@ -101,11 +135,24 @@ class Policy:
     mode: Mode
     rules: Sequence[Rule]
     grants: Grants
+    machine: Sequence[MachinePolicy] = ()
+    own_files: OwnFiles = field(default_factory=OwnFiles)
+
+    @property
+    def machine_rules(self) -> list[Rule]:
+        """Apart from `rules`, so that a job neither saves nor lifts them."""
+        return [rule for policy in self.machine for rule in policy.rules]
+
+    def capped(self, mode: Mode) -> Mode:
+        """The nearest to it that the machine allows."""
+        for policy in self.machine:
+            mode = policy.capped(mode)
+        return mode
 
     def refusal(self, tool: Tool, arguments: Json) -> Verdict | None:
         if verdict := self._ruled("deny", tool, arguments):
             return verdict
-        if self.mode == "read-only" and not tool.harmless:
+        if self._is_in("read-only") and not tool.harmless:
             return Verdict("deny", "mode", "read-only mode")
         return None
 
@@ -113,7 +160,9 @@ class Policy:
         """`objection` is the guard's, and empty if it has none."""
         if verdict := self.refusal(tool, arguments) or self._ruled("ask", tool, arguments):
             return verdict
-        if self.mode == "ask-all":
+        if path := self.own_files.named_by(tool, arguments):
+            return Verdict("ask", "rule", f"names Turnstile's own config or state: {shorten(path, 200)}")
+        if self._is_in("ask-all"):
             return Verdict("ask", "mode", "ask-all mode")
         why = _risk(tool)
         for rule in self.rules:
@@ -133,15 +182,18 @@ class Policy:
                 why = f"guard: {objection}"
             else:
                 return Verdict("allow", "grant", f"grant: {grant}")
-        if self.mode == "allow-all":
+        if self.capped(self.mode) == "allow-all":
             return Verdict("allow", "mode", "allow-all mode")
         return Verdict("ask", "mode", why, grantable=True, lapsed=lapsed)
 
-    def idle_rules(self, tools: Sequence[Tool]) -> list[Rule]:
-        return [rule for rule in self.rules if not any(map(rule.covers, tools))]
+    def _is_in(self, mode: Mode) -> bool:
+        """Neither of read-only and ask-all includes the other, so the machine's holds beside the person's."""
+        return self.mode == mode or any(policy.mode == mode for policy in self.machine)
 
     def _ruled(self, action: Action, tool: Tool, arguments: Json) -> Verdict | None:
-        verdicts = (rule.verdict(tool, arguments) for rule in self.rules if rule.action == action)
+        verdicts = (
+            rule.verdict(tool, arguments) for rule in (*self.machine_rules, *self.rules) if rule.action == action
+        )
         return next(filter(None, verdicts), None)
 
 

@@ -42,11 +42,13 @@ class Modes:
         return self._backend.session.ports.policy.mode
 
     async def cycle(self) -> None:
-        order = list(MEANINGS)
+        order = [mode for mode in MEANINGS if self._backend.policy.capped(mode) == mode or mode == self.current]
         await self.change(order[(order.index(self.current) + 1) % len(order)])
 
     async def change(self, mode: Mode) -> None:
-        if mode == "allow-all" and self.current != "allow-all":
+        if (capped := self._backend.policy.capped(mode)) != mode:
+            self._screen.activity.hint(f"This machine's policy allows no mode looser than {capped}. See /permissions.")
+        elif mode == "allow-all" and self.current != "allow-all":
             await self._screen.app.push_screen(AllowAllQuestion(self.current), self._set)
         else:
             self._set(mode)

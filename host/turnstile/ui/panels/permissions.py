@@ -48,6 +48,9 @@ class PermissionsScreen(Panel):
 
     def contents(self) -> ComposeResult:
         yield prose(f"Mode {self._policy.mode}: {MEANINGS[self._policy.mode]}.")
+        for machine in self._policy.machine:
+            terms = "; ".join(machine.terms) or "only the rules below"
+            yield prose(reveal_line(f"This machine's policy ({machine.source}): {terms}."))
         yield prose("Checked in this order: deny, ask and allow rules, grants, the mode.", "muted")
         yield from (self._rows, self._details, self.outcome)
 
@@ -61,7 +64,8 @@ class PermissionsScreen(Panel):
     def _fill(self) -> None:
         self._tools = self._backend.tool_snapshot().tools
         self._mistakes = {mistake.rule: mistake.problem for mistake in self._backend.session.ports.mistakes()}
-        items: list[Rule | Grant] = [*sorted(self._policy.rules, key=lambda rule: ORDER.index(rule.action))]
+        rules = (*self._policy.machine_rules, *self._policy.rules)
+        items: list[Rule | Grant] = [*sorted(rules, key=lambda rule: ORDER.index(rule.action))]
         with self.telling_failure():
             items += self._policy.grants.list(self._backend.session.id)
         self._rows.show([(item, self._line(item)) for item in items])

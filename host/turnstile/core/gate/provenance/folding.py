@@ -159,14 +159,7 @@ class Provenance:
             read_only=proposal.read_only,
             result=partial(self._whole_text, finish, edited=decision.edited is not None),
         )
-        place = Place(
-            label=_label(visit),
-            call_id=call.id,
-            server=visit.server,
-            tool=visit.tool,
-            parent=call.parent,
-            relayed=start.resumable,
-        )
+        place = _place(visit, call.parent, relayed=start.resumable)
         if of_type(finish.content, *MEDIA):
             self.first_text = self.first_text or place
         if finish.outcome == "failed" or (finish.outcome == "done" and place.relayed):
@@ -226,12 +219,24 @@ def _typed(prompt: PromptSent) -> str:
     return text
 
 
-def _label(visit: Visit) -> str:
-    targets = [value for value in visit.values if value.role == "target" and value.whole]
-    if telling := next((target for target in targets if TELLING.match(target.text)), None):
-        return shorten(telling.text, LONGEST_LABEL)
-    tool = visit.tool if visit.server == HOST else f"{visit.server}.{visit.tool}"
-    return " ".join([tool, *(target.text for target in targets if target.text.isdigit())][:2])
+def _place(visit: Visit, parent: str | None, *, relayed: bool) -> Place:
+    """A result goes by its target, and by its tool unless that target speaks for itself."""
+    label = visit.tool if visit.server == HOST else f"{visit.server}.{visit.tool}"
+    named_by = {}
+    for target in (value for value in visit.values if value.role == "target" and value.whole):
+        if TELLING.match(target.text) or target.text.isdigit():
+            text = named_by[target.key] = shorten(target.text, LONGEST_LABEL)
+            label = f"{label} {text}" if text.isdigit() else text
+            break
+    return Place(
+        label=label,
+        named_by=named_by,
+        call_id=visit.call_id,
+        server=visit.server,
+        tool=visit.tool,
+        parent=parent,
+        relayed=relayed,
+    )
 
 
 def _is_listing(tool: str, text: str) -> bool:

@@ -1,6 +1,6 @@
 """Where in a conversation something was said."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -8,6 +8,8 @@ class Place:
     """A prompt, an attachment, a card or a result."""
 
     label: str
+    named_by: dict[str, str] = field(default_factory=dict)
+    """The call's argument that the label quotes."""
     call_id: str | None = None
     prompt: int | None = None
     server: str = ""

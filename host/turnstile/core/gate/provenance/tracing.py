@@ -121,6 +121,7 @@ def _source(found: Trace, suspects: set[Place]) -> Source:
         warning=warned is not None,
         record=found.record,
         copied=found.copied if origin == "text" else "",
+        named_by=place.named_by if place and origin == "text" else {},
         call_id=place.call_id if place else None,
         prompt=place.prompt if place else None,
     )
