@@ -85,9 +85,8 @@ async def test_other_endings_are_no_answer_and_run_no_call(api, start, home, rea
     assert (await ask(host)).text == "Fine"
 
 
-@pytest.mark.parametrize("reason", ["end_turn", "pause_turn"])
-async def test_a_call_in_a_reply_that_ends_otherwise_is_answered_but_not_run(api, start, home, reason):
-    api.will(Reply([call("bank__lookup")], reason), "Fine", "Fine")
+async def test_a_call_in_a_reply_that_is_only_paused_is_answered_but_not_run(api, start, home):
+    api.will(Reply([call("bank__lookup")], "pause_turn"), "Fine", "Fine")
     host = await start()
     await ask(host)
     await ask(host)
@@ -95,10 +94,11 @@ async def test_a_call_in_a_reply_that_ends_otherwise_is_answered_but_not_run(api
 
 
 @pytest.mark.parametrize("content", [[], [text(" \n")], [THINKING]])
-async def test_an_empty_reply_leaves_the_conversation_usable(api, start, content):
-    api.will(Reply(content), "Fine")
+async def test_an_empty_reply_is_asked_for_once_more_and_is_never_a_success(api, start, content):
+    api.will([call("bank__lookup")], Reply(content), "Found", Reply(content), Reply(content), "Fine")
     host = await start()
-    assert (await ask(host)).status == "answered"
+    assert (await ask(host)).text == "Found" and "was empty" in str(api.bodies[2]["messages"][-1])
+    assert (await ask(host)).status == "failed"
     assert (await ask(host)).text == "Fine"
 
 

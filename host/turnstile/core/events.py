@@ -126,7 +126,7 @@ class PromptAbandoned(Event):
 
 @dataclass(frozen=True)
 class AnswerRejected(Event):
-    """The answer does not fit its prompt's schema, and Claude is asked again."""
+    """The answer is empty or does not fit its prompt's schema, and Claude is asked again."""
 
     note: str
 

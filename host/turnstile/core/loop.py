@@ -18,6 +18,7 @@ from turnstile.core.gate.turn import Turn
 from turnstile.core.options import Options
 from turnstile.core.tools.tool import Tool
 
+NUDGE = "Your last reply was empty. Go on with the work, or give the user your answer."
 FAILURES = {
     "max_tokens": "The reply was cut off twice at the output limit. Ask for less, or raise model.max_tokens.",
     "model_context_window_exceeded": "The reply was cut off by a full context window. Start a new conversation.",
@@ -63,7 +64,14 @@ class Agent:
             reason = reply.stop_reason or ""
             if reason != "tool_use":
                 close_open_calls(conversation, f"the reply ended with {reason}", self.emit)
+            empty = not text_of(reply.content).strip()
             match reason:
+                case "end_turn" | "stop_sequence" if empty and "empty" not in retried:
+                    self.emit(Noticed("The reply was empty. Asking once more."))
+                    self.emit(AnswerRejected(NUDGE))
+                    retried.add("empty")
+                case "end_turn" | "stop_sequence" if empty:
+                    return RunEnded("failed", "The reply was empty twice. Try again, or with another model.", reason)
                 case "end_turn" | "stop_sequence" if not (self.queue or conversation.unsent_prompts):
                     if end := self._answered(reply):
                         return end

@@ -50,6 +50,8 @@ class History:
 
         self.messages: list[Json] = []
         self.last_reply: ReplyReceived | None = None
+        self.container: str | None = None
+        """Where code execution keeps its files. Only a reply that used it names it."""
         self.media_sizes: list[int] = []
         self.count = TokenCount()
         self._results = Blocks([])
@@ -209,6 +211,7 @@ class History:
             if content:
                 self.messages.append({"role": role, "content": content})
         self.last_reply = reply
+        self.container = reply.container or self.container
         self.withdrawals = 0
         self.count.add([*outgoing, *self._tools_found(reply.content)], reply, only_text=not self.media_sizes)
         if reply.stop_reason in ("end_turn", "stop_sequence"):

@@ -152,6 +152,7 @@ class Requester:
 
     def _request(self, options: Options, repair: Repair | None = None) -> Request:
         conversation, last = self._conversation, self._conversation.last_reply
+        runs_code = "code_execution" in options.model.server_tools
         return Request(
             model=options.model.name,
             effort=options.model.effort,
@@ -159,7 +160,8 @@ class Requester:
             system=conversation.system,
             tools=conversation.tools,
             messages=conversation.request_messages(repair),
-            container=last.container if last and conversation.server_call_pending else None,
+            container=conversation.container if runs_code or conversation.server_call_pending else None,
+            cloud=last.cloud if last else None,
         )
 
     def _record(self, reply: ReplyReceived, tries: _Tries) -> ReplyReceived:
