@@ -190,3 +190,20 @@ async def test_outside_text_stays_text_everywhere():
             await pilot.click(app.transcript, offset=(5, app.row_of(words)))
         assert app.text().count("[/x]␛]52") > 10
         assert not set(app.text()) & set("\x1b\x07\x9b\u202e")
+
+
+async def test_notes_before_calls_are_shown_while_reasoning_stays_folded():
+    def thinking(words):
+        return {"type": "thinking", "thinking": words}
+
+    reasoning = "First the ledger. " * 8 + "\n\nHidden."
+    note = "The statement for May is missing. " * 4 + "I will ask for it."
+    use = fake.call("bank__lookup")
+    async with reading(size=(80, 40)) as (app, _):
+        app.transcript.show(events.TextStreamed(reasoning, 0, thinking=True))
+        app.transcript.show(events.TextStreamed("Now the note.", 1, thinking=True))
+        app.transcript.show(reply(thinking(reasoning), thinking("Now the note."), use, thinking("And one more."), use))
+        app.transcript.show(reply(thinking(reasoning), use))
+        app.transcript.show(reply(thinking(note), use))
+        shown = " ".join(app.squeezed())
+        assert all(words in shown for words in ("Now the note.", "And one more.", note)) and "Hidden" not in shown

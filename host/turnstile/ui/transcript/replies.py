@@ -1,6 +1,6 @@
 """What a reply's content shows: thinking, text with its citations, and the calls that the API ran itself."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from turnstile.base.wire import Json, dumps, text_block
@@ -9,6 +9,8 @@ from turnstile.ui.transcript.blocks import Answer, Aside, Block
 from turnstile.ui.transcript.calls import Call
 
 OPAQUE = ("type", "encrypted_content", "encrypted_stdout")
+NOTE_LENGTHS = range(50, 800)
+"""A shorter one fits into its folded row."""
 
 
 class Thinking(Aside):
@@ -19,7 +21,7 @@ class Thinking(Aside):
 def reply_blocks(content: list[Json], calls: dict[str, Call]) -> list[Block]:
     """A server-side call joins `calls`, since its result may come in a later reply."""
     blocks: list[Block] = []
-    for kind, run in groupby(content, lambda block: block["type"]):
+    for kind, run in groupby(_with_notes_as_text(content), lambda block: block["type"]):
         if kind == "text":
             if (text := _cited(list(run))).strip():
                 blocks.append(Answer(text))
@@ -35,6 +37,19 @@ def reply_blocks(content: list[Json], calls: dict[str, Call]) -> list[Block]:
                     answered.advance(_server_result(result))
                     answered.changed()
     return blocks
+
+
+def _with_notes_as_text(content: list[Json]) -> list[Json]:
+    """Newer models put their notes to the person into a thinking block of their own, right before a call. Nothing
+    marks it, and as a reply's first block it may also be reasoning, which is rarely one short paragraph."""
+    shown = list(content)
+    for place, (block, following) in enumerate(pairwise(content)):
+        if block["type"] == "thinking" and following["type"] in ("tool_use", "server_tool_use"):
+            words = block.get("thinking", "").strip()
+            if place or (len(words) in NOTE_LENGTHS and "\n\n" not in words):
+                after_text = place and content[place - 1]["type"] == "text"
+                shown[place] = text_block(f"\n\n{words}" if after_text else words)
+    return shown
 
 
 def _cited(texts: list[Json]) -> str:
