@@ -123,6 +123,7 @@ def _shortened(line: DiffLine) -> DiffLine:
 def _gap(text: str, *, first: bool, last: bool) -> str:
     if len(text) <= 3 * CONTEXT_CHARACTERS:
         return text
-    head = "" if first else text[:CONTEXT_CHARACTERS] + " "
-    tail = "" if last else " " + text[-CONTEXT_CHARACTERS:]
+    start, end = text[:CONTEXT_CHARACTERS], text[-CONTEXT_CHARACTERS:]
+    head = "" if first else (start.rpartition(" ")[0] or start) + " "
+    tail = "" if last else " " + (end.partition(" ")[2] or end)
     return head + Change.FOLDED.value + tail

@@ -160,8 +160,9 @@ def _annotated(passages: list[Passage], sources: Sequence[Source]) -> list[Passa
         if source.value and (place := places.get(_lined(source.value))) is not None:
             by_place[place].append(replace(source, value=""))
         else:
-            part = "" if source.origin == "claude" and not source.warning else shorten(source.value, LINE)
-            by_place[0].append(replace(source, value=part))
+            # An address or an id within the argument is worth repeating; a sentence is not.
+            named = source.origin != "claude" and not re.search(r"\s", source.value)
+            by_place[0].append(replace(source, value=shorten(source.value, LINE) if named else ""))
     for place, own in by_place.items():
         passages[place] = replace(passages[place], notes=_notes(own))
     suspect = [_lined(source.copied or source.value) for source in sources if source.copied or source.warning]
@@ -184,6 +185,8 @@ def _notes(sources: Sequence[Source]) -> list[tuple[str, Look]]:
 
 
 def _with_copied(passage: Passage, wordings: list[str]) -> Passage:
+    if passage.margin:  # A diff or code has colours of its own.
+        return passage
     found = [(passage.text.find(wording), len(wording)) for wording in wordings if wording]
     marks = [Mark(range(start, start + length), "copied") for start, length in found if start >= 0]
     return replace(passage, marks=[*passage.marks, *marks]) if marks else passage

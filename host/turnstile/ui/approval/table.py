@@ -14,7 +14,7 @@ from turnstile.core.gate.provenance.values import name_words
 from turnstile.render.lines import clip
 from turnstile.ui.approval.details import label_for
 from turnstile.ui.approval.waiting import State, WaitingCall
-from turnstile.ui.widgets.symbols import as_json, reveal_line
+from turnstile.ui.widgets.symbols import LINE_END, as_json, reveal, reveal_line
 
 AMOUNT_WORDS = {
     *("amount", "total", "subtotal", "sum", "price", "cost", "fee", "charge", "tax", "payment", "payout", "refund"),
@@ -150,7 +150,8 @@ def _record(call: WaitingCall, key: str) -> str:
 
 def _text(value: object) -> str:
     """One character more than any cell shows is enough to tell that it is cut."""
-    return reveal_line((value if isinstance(value, str) else as_json(value))[: LONGEST_SENTENCE + 1])
+    text = value if isinstance(value, str) else as_json(value)
+    return reveal(text[: LONGEST_SENTENCE + 1]).replace("\n", LINE_END)
 
 
 def _kind(values: list[object]) -> Kind:
@@ -165,7 +166,7 @@ def _is_prose(text: str) -> bool:
 
 
 def _is_sentence(cell: str) -> bool:
-    return _is_prose(cell) and len(cell) <= LONGEST_SENTENCE and "␊" not in cell
+    return _is_prose(cell) and len(cell) <= LONGEST_SENTENCE and LINE_END not in cell
 
 
 def _without_middle(text: str, width: int) -> str:
