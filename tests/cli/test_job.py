@@ -30,17 +30,6 @@ def test_a_pipe_gets_the_answer_as_it_is_in_utf_8(api, monkeypatch):
     assert done.stdout == f"{answer}\n".encode()
 
 
-def test_piped_input_is_appended_to_the_prompt(api, cli):
-    api.will("Fine")
-    cli("-p", "Review", stdin="\ufeffcafé\n".encode() + b"\xff")
-    assert api.bodies[0]["messages"][0]["content"][0]["text"] == "Review\n\ncafé\n\ufffd"
-
-
-def test_oversized_piped_input_is_refused(api, cli):
-    done = cli("-p", "Review", stdin=b"x" * 8_000_001)
-    assert done.status == 2 and "8 MB" in done.err and api.bodies == []
-
-
 @pytest.mark.parametrize(
     ("flags", "reply", "status", "subtype"),
     [

@@ -17,7 +17,7 @@ from turnstile.claude.definitions import convert
 from turnstile.config.load import defaults, settings_from
 from turnstile.core.events import CallFinished, Event, PromptSent, ReplyReceived
 from turnstile.core.gate.policy import Policy, Rule
-from turnstile.core.ports import ModelInfo
+from turnstile.core.ports import ModelInfo, RequestRefused
 from turnstile.core.run import Ports
 from turnstile.core.session import Session
 from turnstile.core.tools.built_in import BUILT_IN
@@ -27,13 +27,13 @@ from turnstile.programs.local import LocalPrograms
 
 
 class MemoryModel:
-    """Scripted like FakeAPI. `script` may be async; a reply whose status is not 200 is an outage."""
+    """Scripted like FakeAPI. `script` may be async; a status of 400 is a refusal, and any other error an outage."""
 
     will, next_reply, bodies, results = FakeAPI.will, FakeAPI.next_reply, FakeAPI.bodies, FakeAPI.results
 
     def __init__(self):
         self.script, self.replies, self.exchanges, self.window = self.next_reply, [], [], 1_000_000
-        self.output_tokens = 100
+        self.output_tokens, self.bytes_per_token = 100, 4
 
     async def describe(self, name):
         return ModelInfo(window=self.window, deferral=False, strict=False, priced=True)
@@ -49,10 +49,12 @@ class MemoryModel:
         await asyncio.sleep(0)
         reply = self.script(body)
         reply = await reply if inspect.isawaitable(reply) else reply
+        if reply.status == 400:
+            raise RequestRefused("other", reply.error)
         if reply.status != 200:
             raise TurnstileError(reply.error)
         signed = {"signature": contract.signatures(body)[1]}
-        usage = {"input_tokens": len(encoded) // 4, "output_tokens": self.output_tokens}
+        usage = {"input_tokens": int(len(encoded) / self.bytes_per_token), "output_tokens": self.output_tokens}
         return ReplyReceived(
             model=request.model,
             content=[block | signed if block["type"] == "thinking" else block for block in reply.content],

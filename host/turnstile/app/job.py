@@ -81,9 +81,18 @@ class Job(Session):
         self._last_run.apply(event)
         super().emit(event)
 
-    async def run(self, prompt: str | PromptSent | None = None) -> RunEnded:
+    async def run(self, prompt: str | PromptSent | None = None, *, schema: Json | None = None) -> RunEnded:
+        """With a JSON Schema, the answer to the prompt comes back as data, in `structured_output`."""
+        sent = PromptSent(prompt) if isinstance(prompt, str) else prompt
+        if schema is not None:
+            from turnstile.schema.given import check
+
+            check(schema)
+            if not sent:
+                raise UsageError("A schema belongs to a prompt. A job that goes on keeps its own.")
+            sent = replace(sent, schema=schema)
         self._note_launch()
-        return await super().run(PromptSent(prompt) if isinstance(prompt, str) else prompt)
+        return await super().run(sent)
 
     async def compact(self, focus: str = "") -> RunEnded:
         self._note_launch()

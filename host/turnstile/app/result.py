@@ -8,7 +8,12 @@ from turnstile.core.events import CallFinished, CallProposed, Event, RunEnded, R
 from turnstile.core.gate.waiting import approve_id
 from turnstile.core.spend import TOKEN_KINDS
 
-SUBTYPES = {"answered": "success", "failed": "error_during_execution", "waiting": "error_approval_required"}
+SUBTYPES = {
+    "answered": "success",
+    "failed": "error_during_execution",
+    "waiting": "error_approval_required",
+    "invalid_output": "error_max_structured_output_retries",
+}
 LIMIT_SUBTYPES = {"usd": "error_max_budget_usd", "tokens": "error_max_total_tokens", "seconds": "error_timeout"}
 
 
@@ -56,6 +61,8 @@ def result_json(
         "permission_denials": list(map(call_json, denied)),
         "pending_calls": [call.to_json() for call in waiting],
     }
+    if end.structured:
+        result["structured_output"] = end.structured_output
     if conversation and waiting:
         result["approve_id"] = approve_id(conversation, [call.proposal for call in waiting])
     return result

@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import sys
 from argparse import Namespace
 from contextlib import closing
 
@@ -10,10 +9,9 @@ from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.app.job import Job
 from turnstile.app.resuming import flags_to_resume
-from turnstile.base import background
 from turnstile.base.errors import UsageError
-from turnstile.base.wire import well_formed
 from turnstile.cli.flags import check_resuming, flags_to_start
+from turnstile.cli.prompt_input import read_prompt, read_schema, with_mentions
 from turnstile.cli.report import Report, tell
 from turnstile.cli.signals import on_signal
 from turnstile.cli.unattended import open_host
@@ -21,20 +19,18 @@ from turnstile.config.paths import state_dir
 from turnstile.core.events import PromptSent, RunEnded
 from turnstile.store.conversations import Store
 
-MOST_PIPED_BYTES = 8_000_000
-QUIET_SECONDS = 3
-
 
 async def prompt(args: Namespace) -> int:
     if args.resume == "":
         raise UsageError("With -p, --resume needs an ID. `turnstile sessions list` shows them.")
     check_resuming(args)
     flags = flags_to_start(args)
-    text = well_formed("\n\n".join(part for part in (args.prompt, await _piped()) if part.strip()))
-    if not (text or args.resume or args.latest):
+    schema = read_schema(args.json_schema)
+    sent = await read_prompt(args.prompt, schema)
+    if not (sent or args.resume or args.latest):
         raise UsageError('-p needs a prompt, as in: turnstile -p "What is the status of APP-000123?"')
     with closing(Store(state_dir())) as store:
-        conversation = args.resume or (_latest(store, args, flags, bool(text)) if args.latest else None)
+        conversation = args.resume or (_latest(store, args, flags, bool(sent)) if args.latest else None)
         if conversation:
             flags = flags_to_resume(store, conversation, flags, fork=args.fork_session)
     report = Report(flags, args.output_format)
@@ -44,7 +40,12 @@ async def prompt(args: Namespace) -> int:
         )
         if args.system_prompt and job.conversation.prefix:
             tell("A conversation keeps the system prompt that it began with, so --system-prompt has no effect.")
-        return report.finish(await work(host, job, report, PromptSent(text) if text else None), job)
+        if sent:
+            host.start()
+            sent = await with_mentions(sent, host)
+        elif schema not in (None, job.conversation.schema):
+            raise UsageError("--json-schema belongs to a prompt. A job that goes on keeps its own, so leave it out.")
+        return report.finish(await work(host, job, report, sent), job)
 
 
 async def work(host: Host, job: Job, report: Report, prompt: PromptSent | None = None) -> RunEnded:
@@ -68,18 +69,3 @@ def _latest(store: Store, args: Namespace, flags: Flags, has_prompt: bool) -> st
             f"sent. `turnstile pending` shows its calls. To add the prompt to that job, use --resume {latest}."
         )
     return latest
-
-
-async def _piped() -> str:
-    if not sys.stdin or sys.stdin.isatty():
-        return ""
-    reminder = asyncio.get_running_loop().call_later(
-        QUIET_SECONDS, tell, "Waiting for piped input to end. If there is none, add </dev/null."
-    )
-    data = await background.in_thread(lambda: sys.stdin.buffer.read(MOST_PIPED_BYTES + 1))
-    reminder.cancel()
-    if len(data) > MOST_PIPED_BYTES:
-        raise UsageError(
-            f"The piped input is over {MOST_PIPED_BYTES // 10**6} MB, more than any model can read. Send a part."
-        )
-    return data.decode("utf-8-sig", errors="replace")

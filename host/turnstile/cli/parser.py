@@ -13,11 +13,12 @@ DESCRIPTION = "Chat with Claude over MCP servers, and approve each call that mat
 EXAMPLES = """examples:
   turnstile --demo                                  try it with no key
   turnstile -p "What is the status of APP-000123?"  one job, no interface
-  git diff | turnstile -p "Review this"             piped input joins the prompt
+  git diff | turnstile -p "Review this"             piped input is attached
   turnstile mcp add git -- uvx mcp-server-git       add a server
   turnstile -c                                      go on with the last conversation
 
-exit status: 0 answered, 1 failed, 2 usage, 3 limit reached, 4 a call waits, 130 interrupted"""
+exit status: 0 answered, 1 failed, 2 usage, 3 limit reached, 4 a call waits, 5 no valid JSON,
+130 interrupted"""
 
 
 class Parser(argparse.ArgumentParser):
@@ -68,6 +69,7 @@ def shared_options() -> Parser:
     add = parser.add_argument_group("conversation").add_argument
     add("-p", "--print", action="store_true", help="do one job with no interface and print the answer")
     add("--output-format", choices=["text", "json", "stream-json"], default="text", help="for -p, approve and deny")
+    add("--json-schema", metavar="JSON", help="for -p and batch: answer with JSON that fits this schema")
     add("--demo", action="store_true", help="use a scripted stand-in for Claude and scratch data")
     add("-c", "--continue", action="store_true", dest="latest", help="go on with this folder's last conversation")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with that conversation, or pick one")

@@ -31,6 +31,7 @@ EXIT_STATUS: dict[Status, int] = {
     "refused": 1,
     "limit": 3,
     "waiting": 4,
+    "invalid_output": 5,
     "interrupted": 130,
 }
 ARGUMENTS_SHOWN = 2000

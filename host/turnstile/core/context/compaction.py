@@ -114,7 +114,7 @@ class Compaction:
     def _sources(self, head: list[Json]) -> Iterator[list[Json]]:
         """What to summarise, the best first. The last is small, and leaves out what the API may object to."""
         conversation = self.conversation
-        fits = self.cause is not Cause.OVERFLOW and conversation.context_tokens() < self.window * 9 // 10
+        fits = self.cause is not Cause.OVERFLOW and conversation.context_tokens() < self.window * 8 // 10
         # The whole conversation is in the cache, so it is cheaper to send than a part of it.
         yield self.request.messages if fits and not conversation.server_call_pending else head
         yield rewriting.unbound(rewriting.media_removed(rewriting.results_cleared(head)))

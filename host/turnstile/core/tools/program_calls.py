@@ -12,6 +12,7 @@ from turnstile.core.gate.gate import Invocation
 from turnstile.core.gate.turn import Turn
 from turnstile.core.tools import save_file
 from turnstile.core.tools.program_port import ProgramAsk, ProgramFault
+from turnstile.core.tools.read_result import stored_text
 from turnstile.core.tools.tool import HOST, Tool
 
 SAVE = save_file.SAVE_FILE.tool
@@ -87,7 +88,7 @@ class ProgramCalls:
 
     def _text(self, item: Call | str) -> str | Exception:
         if isinstance(item, str):
-            text = self._run.journal.result(value_id(item)) or self._run.journal.result(item)
+            text = self._run.journal.result(value_id(item)) or stored_text(self._run, item)
             return (
                 ValueError(f"Nothing is stored under '{item}'. Use the id of a call or attachment.")
                 if text is None

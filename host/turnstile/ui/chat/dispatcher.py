@@ -97,11 +97,11 @@ class Dispatcher:
             await self._onboarding.take_stray_key(draft.text.strip())
         else:
             try:
-                attachments = await mentions.attachments(draft, self._backend.servers, insisted=insisted)
+                prompt = await mentions.prompt_of(draft, self._backend.servers, insisted=insisted)
             except mentions.Doubt:
                 self._doubted = draft.text
                 raise
-            await self._send(PromptSent(draft.text, attachments), draft)
+            await self._send(prompt, draft)
 
     async def _run(self, name: str, argument: str) -> None:
         commands = {command.name: command for command in self.commands()}

@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from turnstile.app import mentions
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.core.tools.tool import ServerInfo
 from turnstile.mcp_client.pool import ServerPool
 from turnstile.ui.commands.command import Command
-from turnstile.ui.prompt import mentions
 from turnstile.ui.prompt.menu import MOST_SHOWN, Suggestion
 
 LONGEST = 1000

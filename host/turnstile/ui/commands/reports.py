@@ -4,6 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
+from turnstile.app.mentions import expanded
 from turnstile.audit import exports
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
@@ -12,7 +13,6 @@ from turnstile.core.events import Event, RunStarted
 from turnstile.render import charts
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.view import ChatView
-from turnstile.ui.prompt.mentions import expanded
 from turnstile.ui.widgets.dialogs import confirmation
 
 FORMATS = {".md": "markdown", ".txt": "markdown", ".json": "json", ".jsonl": "trace", ".csv": "decisions"}

@@ -16,6 +16,8 @@ class Draft:
     """With the pastes in place."""
     pasted: tuple[str, ...] = ()
     """The parts of `typed` that may be someone else's words."""
+    folded: tuple[str, ...] = ()
+    """The long pastes in `text`."""
 
     @property
     def command(self) -> tuple[str, str] | None:
@@ -38,6 +40,9 @@ class Pastes:
         label = f"[paste {len(self._texts) + 1}: {size}]"
         self._texts[label] = text
         return label
+
+    def folded_in(self, typed: str) -> tuple[str, ...]:
+        return tuple(text for label, text in self._texts.items() if label in typed)
 
     def unfold(self, typed: str) -> str:
         return FOLDED.sub(lambda label: self._texts.get(label[0], label[0]), typed)
