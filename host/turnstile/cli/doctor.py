@@ -79,6 +79,10 @@ def _check_config(findings: Findings, args: Namespace) -> Settings | None:
         here = project.find(Path.cwd())
         settings = settings_for(args, here.path if here and here.consented else None)
         findings.add("ok", "config", f"permission mode {settings.permissions.mode}")
+        for machine in settings.machine:
+            findings.add("ok", "machine policy", machine.source)
+            for term in (*machine.terms, *map(str, machine.rules)):
+                findings.add("ok", "", term)
         if here and not here.consented:
             findings.add("note", here.path.name, "Its servers wait for your consent. Start the chat here to see them.")
         return settings
@@ -168,7 +172,11 @@ def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInf
     for (server, tool), why in snapshot.withheld.items():
         advice = "Tell the server's author, or list it in disabled_tools."
         findings.add("FAIL", f"tool {server}.{tool}", f"It is withheld from Claude: {why.rstrip('.')}. {advice}")
-    mistakes = {found.rule: found for found in find_mistakes(settings.rules, infos, list(snapshot.tools.values()))}
+    tools = list(snapshot.tools.values())
+    mistakes = {found.rule: found for found in find_mistakes(settings.rules, infos, tools)}
+    machine_rules = [rule for machine in settings.machine for rule in machine.rules]
+    for unsafe in (found for found in find_mistakes(machine_rules, infos, tools) if found.unsafe):
+        findings.add("FAIL", "rule", str(unsafe))
     for rule in settings.rules:
         if mistake := mistakes.get(rule):
             findings.add("note" if mistake.problem == NOT_RUNNING else "FAIL", "rule", str(mistake))

@@ -10,11 +10,12 @@ from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.config import files, other_hosts, project
 from turnstile.config.entries import address
+from turnstile.config.machine import under_machine_policy
 from turnstile.config.model_names import with_full_names
 from turnstile.config.paths import user_config
 from turnstile.config.references import remember_entry
 from turnstile.config.settings import ServerSettings, Settings
-from turnstile.config.validation import Invalid, Key, build, build_server, nearest, table
+from turnstile.config.validation import Invalid, Key, build, build_rule, build_server, nearest, table
 from turnstile.core.gate.policy import Rule
 
 SERVER_DEFAULTS = ("enabled", "trusted", "startup_timeout", "timeout", "max_call_seconds")
@@ -57,8 +58,9 @@ def load_settings(
     layers += [Layer(flag, {section: {name: value}}) for flag, ((section, name), value) in flags.items()]
     for rule in rules:
         written = {"tool": rule.tool, "action": rule.action} | ({"when": rule.when} if rule.when else {})
-        layers.append(Layer(rule.source, {"rules": [written]}))
-    return with_full_names(settings_from(layers, mcp_configs, folder, only_mcp_configs=only_mcp_configs))
+        layers.append(Layer(rule.source, {"rules": [written | {"guarded": rule.guarded}]}))
+    settings = settings_from(layers, mcp_configs, folder, only_mcp_configs=only_mcp_configs)
+    return under_machine_policy(with_full_names(settings))
 
 
 def defaults() -> Layer:
@@ -85,7 +87,7 @@ def settings_from(
         if only_mcp_configs:
             servers.drop_own()
         given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
-        settings: Settings = build(Settings, {"prices": {}} | plain, (), folder=folder, launch={}, **given)
+        settings: Settings = build(Settings, {"prices": {}} | plain, (), folder=folder, launch={}, machine=(), **given)
     except Invalid as error:
         raise UsageError(_blame(error, layers)) from None
     return settings
@@ -195,7 +197,7 @@ def _rules(layer: Layer) -> list[Rule]:
     if not isinstance(written := layer.values.get("rules", []), list):
         raise UsageError(f"{layer.source}: start each rule with [[rules]], in double brackets.")
     try:
-        return [build(Rule, rule, ("rules", index), source=layer.source) for index, rule in enumerate(written)]
+        return [build_rule(rule, index, layer.source) for index, rule in enumerate(written)]
     except Invalid as error:
         raise UsageError(f"{layer.source}: {error}") from None
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from turnstile.base.wire import Json
-from turnstile.core.gate.policy import Mode, Rule
+from turnstile.core.gate.policy import MachinePolicy, Mode, Rule
 from turnstile.core.options import Options
 
 
@@ -116,3 +116,5 @@ class Settings(Options):
     """Where servers start, unless they have a `cwd` of their own."""
     launch: Json
     """The flags that these settings were made with, as each run saves them."""
+    machine: tuple[MachinePolicy, ...]
+    """The other settings are already within it, but `rules` does not hold its rules."""

@@ -12,6 +12,7 @@ from turnstile.base.wire import Json, shorten
 from turnstile.config.references import REFERENCE
 from turnstile.config.settings import ServerSettings
 from turnstile.core.gate import conditions
+from turnstile.core.gate.policy import Rule
 from turnstile.core.tools.tool import HOST
 
 Key = tuple[str | int, ...]
@@ -82,6 +83,13 @@ def table(value: object, key: Key) -> Json:
     if not isinstance(value, dict):
         raise Invalid(key, "must be a table of names and values.")
     return value
+
+
+def build_rule(written: object, index: int, source: str) -> Rule:
+    rule: Rule = build(Rule, written, ("rules", index), source=source)
+    if rule.guarded and rule.action != "allow":
+        raise Invalid(("rules", index, "guarded"), 'is only for a rule with action = "allow".')
+    return rule
 
 
 def build_server(name: str, entry: Json) -> ServerSettings:
