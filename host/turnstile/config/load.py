@@ -159,7 +159,7 @@ class _Servers:
                     lower.pop("sandbox", None)
             self._entries[name] = _merged(lower, entry)
             if whole and "sandbox" in lower:  # Another host's file cannot widen what the person has set.
-                self._entries[name] = _merged(self._entries[name], {"sandbox": lower["sandbox"]})
+                self._entries[name]["sandbox"] = lower["sandbox"]
 
     def _keep_own_names(self, found: other_hosts.HostServers, path: Path) -> None:
         """The person's rules and grants go by a server's name, so a project must not take one over."""

@@ -31,6 +31,8 @@ class Profile:
     hidden: list[Path]
     readable: list[Path]
     writable: list[Path]
+    links: dict[Path, Path]
+    """The links on the way to those, each with where it leads."""
     grant: Sandbox
 
     @classmethod
@@ -41,12 +43,13 @@ class Profile:
         for path in writable:
             _create(path)
         readable = [*map(Path, SYSTEM), *programs, *_granted(grant.read, grant, secret)]
-        readable += [path.resolve() for path in readable]
+        links = {link.parent.resolve() / link.name: link.resolve() for link in _links_on([*readable, *writable])}
         data = [Path(path) for path in (MACOS_DATA if sys.platform == "darwin" else ["/"])]
         return cls(
-            hidden=[*data, Path.home().resolve(), *secret],
-            readable=[path for path in dict.fromkeys(readable) if not _within(path, secret)],
-            writable=[*writable, *own],
+            hidden=[*data, Path.home().resolve(), *secret, *(Path(path).resolve() for path in grant.deny_read)],
+            readable=[path for path in dict.fromkeys(map(Path.resolve, readable)) if not _within(path, secret)],
+            writable=[*map(Path.resolve, writable), *own],
+            links=links,
             grant=grant,
         )
 
@@ -56,8 +59,8 @@ class Profile:
         # A protected path that does not exist would be put on the disk, as something to mount on.
         protected = [SHARED_TEMP, *(folder / name for folder in self.writable for name in RUNS_OUTSIDE)]
         paths = {
-            "denyRead": [*self.hidden, *remounted, *self.grant.deny_read],
-            "allowRead": [*self.readable, *self.writable],
+            "denyRead": [*self.hidden, *remounted],
+            "allowRead": [*self.readable, *self.writable, *(self.links if sys.platform == "darwin" else ())],
             "allowWrite": self.writable,
             "denyWrite": [*filter(Path.exists, protected), *self.grant.deny_write],
         }
@@ -67,14 +70,18 @@ class Profile:
         }
 
     def sealing(self) -> list[str]:
-        """Options for bubblewrap. The runtime hides a folder behind an empty one, which would swallow a write."""
-        top = [path for path in Path("/").iterdir() if path.name not in ("proc", "dev", "sys")]
+        """Options for bubblewrap. The runtime hides a folder behind an empty one, which lacks its links and would
+        swallow a write."""
         shown = [*self.readable, *self.writable]
-        nested = [path for path in (*self.hidden, *map(Path, self.grant.deny_read)) if _within(path.parent, shown)]
-        covers = [path for path in (*top, *nested) if path.is_dir() and not path.is_symlink() and path != path.parent]
+        top = [path for path in Path("/").iterdir() if path.name not in ("proc", "dev", "sys")]
+        covers = [path for path in top if not _within(path, shown)]
+        covers += [path for path in self.hidden if _within(path.parent, shown) and path not in shown]
         options = ["--tmpfs", str(SHARED_TEMP), "--remount-ro", str(SHARED_TEMP)] if SHARED_TEMP.is_dir() else []
+        for link, target in self.links.items():
+            if link.parent != Path("/") and not _within(link.parent, shown):
+                options += ["--symlink", str(target), str(link)]
         for path in covers:
-            if not _within(path, self.writable) or (path in nested and path not in self.writable):
+            if path.is_dir() and not path.is_symlink():
                 options += ["--remount-ro", str(path)]
         return options
 
@@ -86,8 +93,12 @@ def _granted(written: tuple[str, ...], grant: Sandbox, secret: list[Path]) -> li
             raise UsageError(f"Its sandbox names {path}, where Turnstile or the keyring keeps its files. Remove that.")
         # A path in a writable folder is open already, and the server could have made it a link to anywhere.
         if not _within(path.parent, map(Path, grant.write)) or path == path.parent:
-            granted += [path, path.resolve()] if path.is_symlink() and path.is_file() else [path.resolve()]
+            granted.append(path)
     return granted
+
+
+def _links_on(paths: list[Path]) -> list[Path]:
+    return [step for path in paths for step in (path, *path.parents) if step.is_symlink()]
 
 
 def _create(path: Path) -> None:

@@ -18,7 +18,8 @@ def program_files(program: str, search_path: str) -> Iterator[Path]:
         if not found:
             return
         file = Path(found).absolute()
-        yield from _installation(file)
+        yield file
+        yield from _installation(file.parent.resolve())
         following = os.path.normpath(file.parent / file.readlink()) if file.is_symlink() else _interpreter(file)
         found = following and shutil.which(following, path=search_path)
 
@@ -27,21 +28,19 @@ def script_files(arguments: list[str], cwd: Path) -> Iterator[Path]:
     """The script in `python server.py`. Any other path among the arguments is data, which has to be granted."""
     script = cwd / next((word for word in arguments if not word.startswith("-")), "")
     if os.path.isfile(script) and script.resolve().suffix in SCRIPT_SUFFIXES:  # noqa: PTH113 (is_file can raise)
-        yield from _installation(script)
-        yield from _installation(script.resolve())
+        yield script
+        yield from _installation(script.resolve().parent)
 
 
-def _installation(file: Path) -> list[Path]:
-    if packages := [folder for folder in file.parents if folder.name == "node_modules"]:
+def _installation(folder: Path) -> list[Path]:
+    """For a program in that folder. No link leads out of it, since a stranger's project could hold one."""
+    if packages := [outer for outer in (folder, *folder.parents) if outer.name == "node_modules"]:
         return [packages[-1]]
-    prefix = file.parent.parent
-    if file.parent.name == "shims":  # pyenv, asdf and mise keep their versions beside these.
+    prefix = folder.parent
+    if folder.name == "shims":  # pyenv, asdf and mise keep their versions beside these.
         return [prefix]
-    if file.parent.name != "bin":
-        return [file]
-    if prefix.name.startswith("cpython-"):  # uv reaches its Pythons through links that lie beside them.
-        return [prefix.parent]
-    return [prefix / part for part in PREFIX_PARTS]
+    parts = [prefix / part for part in PREFIX_PARTS] if folder.name == "bin" else []
+    return [part for part in parts if part.resolve() in parts]
 
 
 def _interpreter(file: Path) -> str | None:

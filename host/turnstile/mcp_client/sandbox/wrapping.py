@@ -27,7 +27,8 @@ def wrapped(command: Command, grant: Sandbox, *, cache: Path, secret: list[Path]
         scratch = Path(name).resolve()
         temp = scratch / "tmp"
         temp.mkdir()
-        profile = Profile.of(grant, secret=secret, programs=_programs(command), own=[cache, temp])
+        programs = [scratch, *_programs(command)]  # The runtime puts the socket of its proxy there.
+        profile = Profile.of(grant, secret=secret, programs=programs, own=[cache, temp])
         settings = scratch / "settings.json"
         settings.write_text(dumps(profile.settings()), "utf-8")
         carriers, script = _carried(_inner_variables(command, grant, cache, temp))
