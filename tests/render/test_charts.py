@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.render.test_values import printed
-from tests.ui.transcript.samples import reply
+from tests.ui.transcript.samples import program, read, reply
 from turnstile.core import events
 from turnstile.core.spend import Spend
 from turnstile.render.charts import context_chart, cost_table, waterfall
@@ -34,6 +34,17 @@ def test_the_waterfall_splits_time_by_kind_and_cost_by_turn():
     assert first.endswith("$0.02") and call.endswith("failed") and second.endswith("$0.50")
     assert first.rindex("█") < call.index("┄") < call.index("▒") < second.index("█")
     assert legend == "█ model 4.0 s   ▒ tools 1.0 s   ┄ waiting for you 5.0 s"
+
+
+def test_the_many_calls_of_a_program_are_summed_up_also_in_the_run_that_takes_it_up_again():
+    start, end = program("pass")
+    calls = [event for n in range(100) for event in read(n, "", "failed" if n == 70 else "done", parent="p")]
+    run = events.RunStarted("m", "low", {})
+    whole = printed(waterfall([run, *start, *calls, end]), 100)
+    assert [row.split()[:2] for row in whole[2:4]] == [["99×", "bank.lookup"], ["1×", "bank.lookup"]]
+    assert whole[3].endswith("failed") and len(whole) == 5
+    resumed = printed(waterfall([run, *start, events.RunEnded("waiting"), run, *calls, end]), 100)
+    assert any("99× bank.lookup" in row for row in resumed)
 
 
 def test_the_context_chart_gives_shares_of_the_window_and_of_what_is_used():

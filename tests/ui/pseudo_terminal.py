@@ -1,20 +1,20 @@
 """The real command in a pseudo-terminal, for what Pilot cannot see: bytes in, bytes out, and signals."""
 
 import codecs
-import fcntl
 import os
 import re
 import select
-import struct
 import subprocess
 import sys
-import termios
 import time
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.fakes.world import TURNSTILE
+
+termios = pytest.importorskip("termios", reason="needs a pseudo-terminal")
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07]*\x07)")
 # Only the controlling terminal sends SIGHUP when it closes, and `preexec_fn` is not safe beside threads.
@@ -24,7 +24,7 @@ TAKE_TERMINAL = "import os, sys; os.login_tty(os.dup(0)); os.execv(sys.argv[1], 
 class PseudoTerminal:
     def __init__(self, *argv, env=None, cwd=None):
         self._own_end, their_end = os.openpty()
-        fcntl.ioctl(their_end, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
+        termios.tcsetwinsize(their_end, (40, 120))
         self.process = psutil.Popen(
             [sys.executable, "-S", "-c", TAKE_TERMINAL, TURNSTILE, *argv],
             stdin=their_end,

@@ -46,3 +46,14 @@ async def test_an_unknown_id_and_a_pipe_get_a_plain_sentence(start, api, capsys)
     assert run(["sessions", "replay", "nothing"]) == run(["sessions", "replay", host.session.id]) == 2
     errors = capsys.readouterr().err
     assert "no conversation 'nothing'" in errors and "needs a terminal" in errors
+
+
+async def test_a_programs_calls_are_one_step():
+    start, end = samples.program("pass")
+    calls = [event for n in range(200) for event in samples.read(n, parent="p")]
+    app = ReplayApp("id", [PromptSent("Go"), *start, *calls, end, samples.reply("Done.")], {}.get, "nord")
+    async with app.run_test() as pilot:
+        await pilot.press("right")
+        assert "200 reads" in screen(app) and "Done." not in screen(app)
+        await pilot.press("right", "right")
+        assert "Done." in screen(app)

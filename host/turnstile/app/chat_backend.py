@@ -15,6 +15,7 @@ from turnstile.base.errors import TurnstileError
 from turnstile.config import api_key, editing, project
 from turnstile.config.settings import Settings
 from turnstile.core.events import Emit, Event, Noticed
+from turnstile.core.gate.mistakes import Mistake
 from turnstile.core.gate.policy import Mode, Policy
 from turnstile.core.ports import Approve, Elicit
 from turnstile.core.tools.catalog import ToolSnapshot
@@ -76,6 +77,9 @@ class ChatBackend:
     def set_mode(self, mode: Mode) -> None:
         self.policy.mode = mode
 
+    def rule_mistakes(self) -> list[Mistake]:
+        return self.session.ports.mistakes()
+
     def tool_snapshot(self) -> ToolSnapshot:
         return self.host.catalog.snapshot()
 
@@ -84,6 +88,13 @@ class ChatBackend:
 
     async def wait_for_servers(self) -> None:
         await self.servers.settle(PATIENCE_SECONDS)
+
+    async def get_ready_to_switch(self, *, fork: bool) -> None:
+        if self.session.own_calls:
+            raise TurnstileError(f"That has to wait for the result of {self.session.own_calls[0].id}, which you ran.")
+        await self.session.journal.flush()
+        if fork:
+            await self.store.until_writable()
 
     async def has_credentials(self) -> bool:
         return (await self.host.endpoint.api()).has_credentials

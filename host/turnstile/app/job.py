@@ -19,6 +19,7 @@ from turnstile.core.gate.policy import Rule
 from turnstile.core.gate.waiting import approve_id
 from turnstile.core.run import Ports
 from turnstile.core.session import Session
+from turnstile.core.tools.tool import Result, Tool
 from turnstile.store.conversations import StoredJournal
 
 LEFT_WAITING = RunEnded("waiting", "A call waits for approval.", "tool_use")
@@ -49,6 +50,8 @@ class Job(Session):
         self._last_run = LastRun()
         for event in history:
             self._last_run.apply(event)
+        self.own_calls: list[Tool] = []
+        """The tools that the person has called with no model, and that have yet to answer."""
         self.reconfigure(settings)
 
     def __enter__(self) -> Self:
@@ -106,6 +109,13 @@ class Job(Session):
         await self.ports.servers.settle(self.options.limits.seconds)
         if unsafe := [str(mistake) for mistake in self.ports.mistakes() if mistake.unsafe]:
             raise UsageError(f"{' '.join(unsafe)} Nothing was run, since the rule would not hold. Mend it or drop it.")
+
+    async def call(self, tool: Tool, arguments: Json) -> Result:
+        self.own_calls.append(tool)
+        try:
+            return await super().call(tool, arguments)
+        finally:
+            self.own_calls.remove(tool)
 
     def warnings(self) -> list[str]:
         return [*self.notices, *super().warnings()]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.cells import set_cell_size
 from rich.segment import Segment
@@ -32,30 +33,40 @@ from turnstile.render.lines import (
 # Each kind of time has a texture as well as a colour.
 KINDS = {"model": Segment("█", PRIMARY), "tools": Segment("▒", SUCCESS), "waiting for you": Segment("┄", WARNING)}
 TIME, COST, WIDEST_LABEL = 12, 9, 36
+MOST_NESTED_BARS = 30
+"""A program or subagent with more calls gets one bar for each tool and outcome."""
 
 Step = RequestRecord | CallRecord
 Stretch = tuple[str, float, float]
 
 
+class Span(NamedTuple):
+    """The time that the whole width stands for."""
+
+    start: float
+    seconds: float
+
+
 @dataclass(frozen=True, eq=False)
 class Bar:
+    """A line of the waterfall."""
+
     text: str
     indent: int
     stretches: list[Stretch]
     note: Segment
-    start: float
-    seconds: float
+    span: Span
 
     def lines(self, width: int) -> list[Line]:
         label = min(WIDEST_LABEL, max(width - TIME - COST, 8) * 5 // 9)
         room = max(1, width - label - TIME - COST - 1)
         cells = [Segment(" ")] * room
         for kind, start, end in self.stretches:
-            first = min(room - 1, round(room * (start - self.start) / self.seconds))
-            last = min(room, max(first + 1, round(room * (end - self.start) / self.seconds)))
+            first = min(room - 1, round(room * (start - self.span.start) / self.span.seconds))
+            last = min(room, max(first + 1, round(room * (end - self.span.start) / self.span.seconds)))
             cells[first:last] = [KINDS[kind]] * (last - first)
         name = set_cell_size(" " * self.indent + clip(self.text, label - self.indent), label + 1)
-        took = duration(sum(end - start for _, start, end in self.stretches)) if self.stretches else ""
+        took = duration(_covered(self.stretches)) if self.stretches else ""
         figures = [Segment(took.rjust(TIME), MUTED), Segment(self.note.text.rjust(COST), self.note.style)]
         return [[Segment(name), *Segment.simplify(cells), *figures]]
 
@@ -83,8 +94,11 @@ def _run(run: RunRecord, steps: list[Step], *, numbered: bool) -> Iterator[Part]
     nested: dict[str | None, list[Step]] = defaultdict(list)
     for step in steps:
         nested[step.parent].append(step)
-    for step, label, indent in _labelled(nested, None, 0):
-        yield Bar(label, indent, _stretches(step), _note(step), start, seconds or 1.0)
+    span = Span(start, seconds or 1.0)
+    yield from _bars(nested, None, 0, span)
+    while nested:  # What an earlier run's subagent or program did in this one.
+        yield from plain("  taken up again", MUTED)
+        yield from _bars(nested, next(iter(nested)), 4, span)
 
     legend: Line = []
     for kind, mark in KINDS.items():
@@ -98,16 +112,35 @@ def _title(title: str, facts: str, width: int) -> Line:
     return [*line, spaces(width - length(line) - len(facts)), Segment(facts[:width], PLAIN)]
 
 
-def _labelled(nested: dict[str | None, list[Step]], parent: str | None, indent: int) -> Iterator[tuple[Step, str, int]]:
+def _bars(nested: dict[str | None, list[Step]], parent: str | None, indent: int, span: Span) -> Iterator[Bar]:
+    """Takes the steps that it draws out of `nested`."""
+    steps = nested.pop(parent, [])
+    calls = [step for step in steps if isinstance(step, CallRecord)]
+    summed_up = parent is not None and len(calls) > MOST_NESTED_BARS
     turn = 0
-    for step in nested.pop(parent, ()):
-        if isinstance(step, CallRecord):
-            yield step, ".".join(filter(None, (step.server, step.tool))), indent + 2
-            yield from _labelled(nested, step.call_id, indent + 4)
-        elif step.use == "kept":
-            yield step, f"turn {(turn := turn + 1)} · {step.model}", indent
-        else:
-            yield step, f"{step.use} · {step.model}", indent
+    for step in steps:
+        if isinstance(step, RequestRecord):
+            turn += step.use == "kept"
+            label = f"turn {turn}" if step.use == "kept" else step.use
+            yield Bar(f"{label} · {step.model}", indent, _stretches(step), _note(step), span)
+        elif not summed_up:
+            yield Bar(_name(step), indent + 2, _stretches(step), _note(step), span)
+            yield from _bars(nested, step.call_id, indent + 4, span)
+    if summed_up:
+        yield from _sums(calls, indent + 2, span)
+
+
+def _sums(calls: list[CallRecord], indent: int, span: Span) -> Iterator[Bar]:
+    alike: dict[tuple[str, str], list[CallRecord]] = defaultdict(list)
+    for call in calls:
+        alike[_name(call), call.outcome].append(call)
+    for (name, _), group in alike.items():
+        stretches = [stretch for call in group for stretch in _stretches(call)]
+        yield Bar(f"{len(group):,}× {name}", indent, stretches, _note(group[0]), span)
+
+
+def _name(call: CallRecord) -> str:
+    return ".".join(filter(None, (call.server, call.tool)))
 
 
 def _stretches(step: Step) -> list[Stretch]:
@@ -127,6 +160,6 @@ def _note(step: Step) -> Segment:
 def _covered(stretches: Iterable[Stretch]) -> float:
     """What ran side by side counts once."""
     total = reached = 0.0
-    for _, start, end in sorted(stretches):
+    for start, end in sorted(stretch[1:] for stretch in stretches):
         total, reached = total + max(0.0, end - max(start, reached)), max(reached, end)
     return total

@@ -16,7 +16,7 @@ from turnstile.base.wire import well_formed
 from turnstile.core.calls import Call, CallEvent, value_id
 from turnstile.core.events import CallFinished, CallProposed, Event, Forked, RunStarted
 from turnstile.store import search as index
-from turnstile.store.database import Database
+from turnstile.store.database import Database, when_unlocked
 from turnstile.store.grants import StoredGrants
 from turnstile.store.journal import Busy, StoredJournal, add_conversation, read_result, save_event
 
@@ -136,6 +136,15 @@ class Store:
             if isinstance(event, CallEvent) and event.call_id in calls:
                 calls[event.call_id].advance(event)
         return {id: [*calls.values()] for id, calls in found.items()}
+
+    async def until_writable(self) -> None:
+        """For an event loop, before a write that would block it while another program has the database locked."""
+
+        def write_nothing() -> None:
+            with self._database.write(patient=False):
+                pass
+
+        await when_unlocked(write_nothing)
 
     def fork(self, id: str, before_prompt: int | None = None) -> str:
         """Returns the copy's id. Grants that were given for the original alone stay with it."""

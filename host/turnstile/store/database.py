@@ -1,8 +1,10 @@
 """The SQLite file: its format, its connections, and what its failures mean for the person."""
 
+import asyncio
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 APPLICATION_ID = int.from_bytes(b"TURN")
 BUSY_SECONDS = 30
 BRIEF_SECONDS = 0.01
+RETRY_SECONDS = 0.02
 MOVE_IT = "It was left as it is. Move it away to start afresh, or set TURNSTILE_HOME to another folder."
 CHECK_THE_DISK = "Check that the disk is not full and that you may write there, or set TURNSTILE_HOME."
 
@@ -202,6 +205,19 @@ class Database:
         for file in self.path.parent.glob(f"{self.path.name}*"):
             with suppress(OSError):
                 file.chmod(file.stat().st_mode & 0o700)
+
+
+async def when_unlocked(write: Callable[[], object]) -> None:
+    """Tries an impatient write until it is through, with the event loop free in between."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            write()
+            return
+        except Locked:
+            if time.monotonic() > deadline:
+                raise
+            await asyncio.sleep(RETRY_SECONDS)
 
 
 def _code(error: sqlite3.Error) -> int:

@@ -24,13 +24,12 @@ from turnstile.core.events import (
     RunStarted,
 )
 from turnstile.store import search
-from turnstile.store.database import BUSY_SECONDS, Database, Locked
+from turnstile.store.database import RETRY_SECONDS, Database, Locked, when_unlocked
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 TITLE_LENGTH = 100
-RETRY_SECONDS = 0.02
 
 Write = Callable[[Connection], object]
 
@@ -62,14 +61,7 @@ class StoredJournal:
         self._write(lambda connection: connection.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row))
 
     async def flush(self) -> None:
-        deadline = time.monotonic() + BUSY_SECONDS
-        while self._backlog:
-            try:
-                self._save_backlog(patient=False)
-            except Locked:
-                if time.monotonic() > deadline:
-                    raise
-                await asyncio.sleep(RETRY_SECONDS)
+        await when_unlocked(lambda: self._save_backlog(patient=False) if self._backlog else None)
 
     def result(self, call_id: str) -> str | None:
         return read_result(self._database, self.id, call_id)

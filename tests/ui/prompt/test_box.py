@@ -1,10 +1,12 @@
 import sys
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
 from turnstile.base.wire import text_of
+from turnstile.ui.prompt import editor
 from turnstile.ui.prompt.draft import Pastes
 from turnstile.ui.prompt.history import History
 
@@ -92,6 +94,25 @@ async def test_an_editor_that_cannot_open_keeps_the_draft(open_chat, monkeypatch
         await user.type("a thought")
         await user.press("ctrl+g")
         await user.sees("An editor cannot be opened", "> a thought")
+
+
+@pytest.mark.parametrize(
+    ("windows", "setting", "words"),
+    [
+        (True, r'"C:\Program Files\Ed\ed.exe" --wait', [r"C:\Program Files\Ed\ed.exe", "--wait"]),
+        (True, r"'C:\Program Files\Ed\ed.exe' -n", [r"C:\Program Files\Ed\ed.exe", "-n"]),
+        (True, r"C:\Tools\ed.exe", [r"C:\Tools\ed.exe"]),
+        (False, r'"/My Apps/ed" -c set\ wrap#', ["/My Apps/ed", "-c", "set wrap#"]),
+    ],
+)
+def test_an_editor_is_named_as_in_a_shell(monkeypatch, windows, setting, words):
+    monkeypatch.setattr(editor, "WINDOWS", windows)
+    assert editor.command_words(setting) == words
+
+
+def test_an_editor_whose_path_has_spaces_needs_no_quotes(tmp_path):
+    (program := tmp_path / "my editor.exe").touch(0o700)
+    assert editor.command_words(str(program)) == [str(program)]
 
 
 @given(st.lists(st.text(min_size=1), max_size=4))

@@ -8,14 +8,17 @@ if TYPE_CHECKING:
     from turnstile.config.project import ProjectServers
     from turnstile.config.settings import Settings
     from turnstile.core.events import Emit, Event
+    from turnstile.core.gate.mistakes import Mistake
+    from turnstile.core.gate.policy import Mode, Policy
     from turnstile.core.ports import Approve, Elicit
     from turnstile.core.session import Session
+    from turnstile.core.tools.catalog import ToolSnapshot
     from turnstile.mcp_client.pool import ServerPool
     from turnstile.store.conversations import Store
 
 
 class Backend(Protocol):
-    """A method that fails raises TurnstileError."""
+    """One open conversation and all that it runs on. A method that fails raises TurnstileError."""
 
     servers: "ServerPool"
     store: "Store"
@@ -31,6 +34,25 @@ class Backend(Protocol):
 
     @property
     def demo(self) -> bool: ...
+
+    @property
+    def policy(self) -> "Policy":
+        """That of the open conversation."""
+
+    def set_mode(self, mode: "Mode") -> None: ...
+
+    def rule_mistakes(self) -> "list[Mistake]": ...
+
+    def tool_snapshot(self) -> "ToolSnapshot": ...
+
+    async def context_window(self) -> int:
+        """That of the conversation's model, in tokens."""
+
+    async def wait_for_servers(self) -> None:
+        """Gives those that are starting as long as a first prompt would."""
+
+    async def get_ready_to_switch(self, *, fork: bool) -> None:
+        """Once it has returned, `open` and `use_demo` neither lose a result nor wait for a locked database."""
 
     def open(
         self, conversation: str | None = None, *, fork: bool = False, before_prompt: int | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from textual.content import Content
+from textual.reactive import reactive
 from textual.widget import Widget
 
 from turnstile.base.wire import shorten
@@ -33,6 +34,7 @@ MODES: dict[Mode, Content] = {
     "allow-all": Content.styled(" ALLOW-ALL: nothing asks ", "bold reverse $text-error"),
 }
 DEMO = Content.styled(" scripted demo ", "bold reverse $text-warning")
+READING_KEYS = "Enter unfold   c copy   s save table   p plot"
 GAP, DOT = Content("   "), Content.styled(" · ", "dim")
 
 
@@ -57,6 +59,8 @@ class Bar(Widget):
 
 
 class TopBar(Bar):
+    """Shows the model and the servers."""
+
     DEFAULT_CSS = "TopBar { background: $panel; }"
 
     def __init__(self, settings: Settings, demo: bool) -> None:
@@ -78,12 +82,18 @@ class TopBar(Bar):
 
 
 class StatusLine(Bar):
+    """Shows the mode, what the latest prompt has used, and the keys of what has the focus."""
+
+    reading = reactive(False)
+    """Whether the focus is in the transcript."""
+
     def render(self) -> Content:
         session = self.backend.session if self.backend else None
-        mode = MODES[session.ports.policy.mode if session else self.settings.permissions.mode]
+        mode = MODES[self.backend.policy.mode if self.backend else self.settings.permissions.mode]
         figures = [Content.styled(text, "dim") for text in (_figures(session) if session else ())]
         hints = ["F2 servers   / commands   ? help", "/ commands   ? help", "? help", ""]
-        layouts = [(figures, hint) for hint in hints]
+        layouts = [(shown, READING_KEYS) for shown in (figures, figures[2:3])] if self.reading else []
+        layouts += [(figures, hint) for hint in hints]
         # The cost goes last, since it is the one that a person must not lose sight of.
         layouts += [(figures[:4], ""), (figures[:3], ""), (figures[2:3], "")]
         return self.fitted((DOT.join([mode, *shown]), Content.styled(hint, "dim")) for shown, hint in layouts)

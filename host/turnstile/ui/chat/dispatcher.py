@@ -106,7 +106,7 @@ class Dispatcher:
     async def _run(self, name: str, argument: str) -> None:
         commands = {command.name: command for command in self.commands()}
         if ":" in name and name not in commands:  # Its server may be starting.
-            await self._backend.servers.settle(self._backend.session.ports.patience)
+            await self._backend.wait_for_servers()
             commands = {command.name: command for command in self.commands()}
         if not (command := commands.get(name) or commands.get(ALIASES.get(name.lower(), name.lower()))):
             close = difflib.get_close_matches(name, commands, n=1)

@@ -39,7 +39,7 @@ class Modes:
 
     @property
     def current(self) -> Mode:
-        return self._backend.session.ports.policy.mode
+        return self._backend.policy.mode
 
     async def cycle(self) -> None:
         order = [mode for mode in MEANINGS if self._backend.policy.capped(mode) == mode or mode == self.current]
@@ -59,6 +59,6 @@ class Modes:
 
     def _set(self, mode: Mode | None) -> None:
         if mode:
-            self._backend.session.ports.policy.mode = mode
+            self._backend.set_mode(mode)
             self._screen.activity.hint(f"{mode}: {MEANINGS[mode]}.")
             self.show()

@@ -85,7 +85,7 @@ class Onboarding:
             await self.check()
 
     async def take_demo(self) -> None:
-        self._switcher.open_demo()
+        await self._switcher.open_demo()
         self._view.welcome.credentials = Credentials.FOUND
         self._view.refresh()
 

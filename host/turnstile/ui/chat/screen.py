@@ -124,6 +124,9 @@ class ChatScreen(Screen[None]):
         if self.controls:
             self.controls.calls_wait(message.waiting)
 
+    def on_descendant_focus(self) -> None:
+        self.status_line.reading = self.controls is not None and self.focused is self.controls.transcript
+
     def on_key(self, event: events.Key) -> None:
         """Text that the focused widget has no use for belongs in the prompt."""
         if event.is_printable and event.key not in self.active_bindings:

@@ -1,9 +1,14 @@
 """Going from one conversation to another."""
 
+from functools import partial
+
 from turnstile.core.events import Event
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.runner import Runner
 from turnstile.ui.chat.view import ChatView
+
+LOCKED = "Waiting for the database, which another program has locked. Esc gives up."
+TOLD_AFTER_SECONDS = 0.3
 
 
 class Switcher:
@@ -14,12 +19,14 @@ class Switcher:
         self._view = view
         self._runner = runner
 
-    def open(self, conversation: str | None = None, *, fork: bool = False, before_prompt: int | None = None) -> None:
-        self._runner.require_idle()
+    async def open(
+        self, conversation: str | None = None, *, fork: bool = False, before_prompt: int | None = None
+    ) -> None:
+        await self._get_ready(fork=fork)
         self.show(self._backend.open(conversation, fork=fork, before_prompt=before_prompt))
 
-    def open_demo(self) -> None:
-        self._runner.require_idle()
+    async def open_demo(self) -> None:
+        await self._get_ready(fork=False)
         self._backend.use_demo()
         self.show([])
 
@@ -35,3 +42,13 @@ class Switcher:
             self._runner.go_on()
         else:
             self._runner.offer_to_go_on()
+
+    async def _get_ready(self, *, fork: bool) -> None:
+        activity = self._view.activity
+        self._runner.require_idle()
+        timer = activity.set_timer(TOLD_AFTER_SECONDS, partial(activity.hint, LOCKED))
+        try:
+            await self._backend.get_ready_to_switch(fork=fork)
+        finally:
+            timer.stop()
+        self._runner.require_idle()

@@ -1,7 +1,9 @@
 """Commands that start, continue and copy conversations."""
 
 import time
+from functools import partial
 
+from turnstile.base import background
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import shorten
 from turnstile.core.events import PromptSent
@@ -31,9 +33,9 @@ class ConversationCommands:
         self._switcher = switcher
         self._onboarding = onboarding
 
-    def clear(self) -> None:
+    async def clear(self) -> None:
         left = self._backend.session.conversation.prompts
-        self._switcher.open()
+        await self._switcher.open()
         if left:
             self._view.activity.hint("This is a new conversation. /resume brings the last one back.")
 
@@ -57,22 +59,21 @@ class ConversationCommands:
         except UsageError:
             await self.pick(words)
         else:
-            self._switcher.open(conversation)
+            await self._switcher.open(conversation)
 
     async def pick(self, words: str = "", *, fork: bool = False) -> None:
-        def find(query: str) -> list[Choice[str]]:
-            return [
-                _choice(summary, self._backend.session.id) for summary in self._backend.store.list(query, MOST_LISTED)
-            ]
+        async def find(query: str) -> list[Choice[str]]:
+            summaries = await background.in_thread(partial(self._backend.store.list, query, MOST_LISTED))
+            return [_choice(summary, self._backend.session.id) for summary in summaries]
 
         picker = Picker(f"{'Fork' if fork else 'Resume'} a conversation", find, query=words)
         if conversation := await self._view.ask(picker):
-            self._switcher.open(conversation, fork=fork)
+            await self._switcher.open(conversation, fork=fork)
 
     async def fork(self) -> None:
         self._runner.require_idle()
         original = self._backend.session.id
-        events = self._backend.store.events(original)
+        events = await background.in_thread(partial(self._backend.store.events, original))
         prompts = [event.text for event in events if isinstance(event, PromptSent) and not event.parent]
         if not prompts:
             raise TurnstileError("There is nothing to fork yet.")
@@ -81,7 +82,7 @@ class ConversationCommands:
         about = "The original stays as it is. What its calls changed is not undone."
         if (number := await self._view.ask(Picker("Fork", among(choices), about=about))) is None:
             return
-        self._switcher.open(original, fork=True, before_prompt=None if number == NOW else number)
+        await self._switcher.open(original, fork=True, before_prompt=None if number == NOW else number)
         self._view.say(f"This is a copy. The original: /resume {original}")
         if number != NOW:
             self._view.prompt.rewrite("\n".join(filter(None, [prompts[number], self._view.prompt.text])))

@@ -30,6 +30,7 @@ TRANSCRIPT_KEYS = {
     "↑ ↓, Home End": "Move between blocks",
     "Enter, Space, click": "Unfold or fold",
     "c, right click": "Copy the block or the selection",
+    "s, p": "Save a table as CSV, or plot it",
     "o": "Open the image",
     "Shift+↑ Shift+↓": "Scroll by a line",
     "n N": "Next and previous match",

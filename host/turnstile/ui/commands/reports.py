@@ -29,7 +29,7 @@ class ReportCommands:
         session = self._backend.session
         if not session.conversation.prefix:
             raise TurnstileError("Nothing has been sent yet. /tools shows what each tool costs.")
-        window = (await session.ports.model.describe(session.options.model.name)).window
+        window = await self._backend.context_window()
         self._view.report(charts.context_chart(context_use(session.conversation), window))
 
     def cost(self) -> None:
@@ -37,12 +37,13 @@ class ReportCommands:
             raise TurnstileError("Nothing has been spent in this conversation.")
         self._view.report(charts.cost_table(by_model))
 
-    def trace(self, extent: str) -> None:
+    async def trace(self, extent: str) -> None:
         if extent not in ("", "all"):
             raise TurnstileError("/trace draws the last run, and /trace all every run.")
-        events = self._events()
+        events = await self._events()
         starts = [place for place, event in enumerate(events) if isinstance(event, RunStarted)]
-        self._view.report(charts.waterfall(events[starts[-1] :] if starts and not extent else events))
+        drawn = events[starts[-1] :] if starts and not extent else events
+        self._view.report(await background.in_thread(partial(charts.waterfall, drawn)))
 
     def copy(self) -> None:
         if not (answer := self._view.transcript.last_answer()):
@@ -57,7 +58,7 @@ class ReportCommands:
             path /= f"turnstile-{session.id}.md"
         if not (kind := FORMATS.get(path.suffix.lower() or ".md")):
             raise TurnstileError("End the name in .md (to read), .json (events), .jsonl (trace) or .csv (decisions).")
-        render = partial(exports.export, self._events(), kind, backend.settings.privacy, session.journal.result)
+        render = partial(exports.export, await self._events(), kind, backend.settings.privacy, session.journal.result)
         text = await background.in_thread(render)
         try:
             try:
@@ -72,8 +73,8 @@ class ReportCommands:
             raise TurnstileError(f"Cannot write {path}: {error.strerror}.") from error
         self._view.say(f"Exported to {path}")
 
-    def _events(self) -> list[Event]:
-        if not (events := self._backend.store.events(self._backend.session.id)):
+    async def _events(self) -> list[Event]:
+        if not (events := await background.in_thread(partial(self._backend.store.events, self._backend.session.id))):
             raise TurnstileError("Nothing has happened in this conversation yet.")
         return events
 

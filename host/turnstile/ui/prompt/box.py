@@ -12,7 +12,8 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from turnstile.base.wire import well_formed
-from turnstile.render.safe import UNUSUAL, visible
+from turnstile.privacy.hidden_characters import UNUSUAL
+from turnstile.render.safe import visible
 from turnstile.ui.prompt.draft import FOLDED, Draft, Pastes, is_long
 from turnstile.ui.prompt.history import History
 from turnstile.ui.prompt.menu import Menu, Suggest, Suggestion

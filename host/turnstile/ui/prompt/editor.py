@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,7 +16,9 @@ WINDOWS = os.name == "nt"
 
 
 async def edit(app: App[None], text: str) -> str:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if WINDOWS else "vi")
+    editor = (
+        os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or ("notepad" if WINDOWS else "vi")
+    )
     with tempfile.TemporaryDirectory(prefix="turnstile-") as folder:
         file = Path(folder, "prompt.md")
         file.write_text(text, encoding="utf-8")
@@ -30,10 +33,26 @@ async def edit(app: App[None], text: str) -> str:
         return file.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n")
 
 
+def command_words(editor: str) -> list[str]:
+    """The program and its arguments. A path with spaces may be quoted or, if it stands alone, bare."""
+    if shutil.which(editor):
+        words = [editor]
+    else:
+        lexer = shlex.shlex(editor, posix=True)
+        lexer.whitespace_split = True
+        lexer.commenters = ""
+        if WINDOWS:  # There a backslash parts folders.
+            lexer.escape = ""
+        words = list(lexer)
+    program, *arguments = words
+    # Windows finds `code.cmd` for `code` only if it is looked up first.
+    return [shutil.which(program) or program, *arguments]
+
+
 def _run(editor: str, file: Path) -> str:
     """Returns what went wrong: an exception would leave the app suspended."""
     try:
-        status = subprocess.call([*shlex.split(editor, posix=not WINDOWS), str(file)])
+        status = subprocess.call([*command_words(editor), str(file)])
     except (OSError, ValueError) as error:
         return f"could not be started: {getattr(error, 'strerror', error)}"
     return f"ended with status {status}" if status else "" if file.exists() else "removed the file"

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from datetime import datetime
+from itertools import zip_longest
 from typing import ClassVar
 
 from textual.app import App, ComposeResult
@@ -19,6 +20,8 @@ KEYS = {"←→": "step", "[ ]": "prompt", "a": "all", "t": "trace", "↑↓": "
 
 
 class ReplayApp(App[None]):
+    """Shows the transcript as it stood after each step."""
+
     TITLE = "Turnstile replay"
     ENABLE_COMMAND_PALETTE = False
     CSS = "Static { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; } Transcript { margin: 1 0; }"
@@ -36,7 +39,7 @@ class ReplayApp(App[None]):
         super().__init__()
         self._conversation, self._history = id, history
         # Each step ends after an event that shows; the last takes whatever follows it.
-        self._ends = [*[at + 1 for at, event in enumerate(history) if _shows(event)][:-1], len(history)]
+        self._ends = [*_step_ends(history)[:-1], len(history)]
         self._prompts = [step for step, end in enumerate(self._ends) if end and _is_prompt(history[end - 1])]
         self._step = 0
         self.transcript, self._heading = Transcript(full_result), Static()
@@ -73,6 +76,16 @@ class ReplayApp(App[None]):
         when = f" · {datetime.fromtimestamp(self._history[end - 1].at):%Y-%m-%d %H:%M:%S}" if end else ""
         place = f"step {step + 1} of {len(self._ends)}{' (the end)' * (step == len(self._ends) - 1)}"
         self._heading.update(Content.assemble((f"Replay of {self._conversation}", "bold"), f"   {place}{when}"))
+
+
+def _step_ends(history: list[Event]) -> list[int]:
+    """Nested calls that end one after another are one step, since a program may make thousands."""
+    shown = [(at + 1, event) for at, event in enumerate(history) if _shows(event)]
+    ends: list[int] = []
+    for (end, event), following in zip_longest(shown, (event for _, event in shown[1:])):
+        if not (event.parent and type(following) is type(event) and following.parent == event.parent):
+            ends.append(end)
+    return ends
 
 
 def _is_prompt(event: Event) -> bool:

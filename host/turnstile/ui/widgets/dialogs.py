@@ -1,9 +1,11 @@
 """Small questions: pick one of a list, or fill in a few lines."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -59,12 +61,17 @@ class Choice(Generic[T]):
     detail: str = ""
 
 
-def among(choices: Sequence[Choice[T]]) -> Callable[[str], list[Choice[T]]]:
+Find = Callable[[str], Awaitable[Sequence[Choice[T]]]]
+
+
+def among(choices: Sequence[Choice[T]]) -> Find[T]:
     """A search of a fixed list, in which matching labels come before matching details."""
-    return lambda query: sorted(
-        (choice for choice in choices if matches(query, f"{choice.label} {choice.detail}")),
-        key=lambda choice: not matches(query, choice.label),
-    )
+
+    async def find(query: str) -> list[Choice[T]]:
+        found = (choice for choice in choices if matches(query, f"{choice.label} {choice.detail}"))
+        return sorted(found, key=lambda choice: not matches(query, choice.label))
+
+    return find
 
 
 class Picker(SmallDialog[T]):
@@ -82,7 +89,7 @@ class Picker(SmallDialog[T]):
     def __init__(
         self,
         title: str,
-        choices: Sequence[Choice[T]] | Callable[[str], Sequence[Choice[T]]],
+        choices: Sequence[Choice[T]] | Find[T],
         *,
         about: str = "",
         query: str = "",
@@ -91,10 +98,14 @@ class Picker(SmallDialog[T]):
     ) -> None:
         super().__init__(title, about)
         self.show_keys(("↑↓", "move"), ("Enter", "choose"), ("Esc", "cancel"))
-        self._choices, self._current, self._preview = choices, current, preview
-        self._search, self._list = line_input("Type to search", query), ChoiceList()
+        self._choices = choices
+        self._current = current
+        self._preview = preview
+        self._search = line_input("Type to search", query)
+        self._list = ChoiceList()
         self._listed: Sequence[Choice[T]] = ()
         self._listed_for: str | None = None
+        self._searching = asyncio.Lock()
 
     def contents(self) -> ComposeResult:
         yield self.about
@@ -102,42 +113,48 @@ class Picker(SmallDialog[T]):
             yield self._search
         yield from (self._list, self.problem)
 
-    def on_mount(self) -> None:
-        self._fill()
+    async def on_mount(self) -> None:
         if callable(self._choices):
             self.set_focus(self._search)
+        await self._catch_up()
 
-    def on_input_changed(self) -> None:
-        self._fill()
+    @work
+    async def on_input_changed(self) -> None:
+        await self._catch_up()
 
-    def on_input_submitted(self) -> None:
-        self.action_choose()
+    async def on_input_submitted(self) -> None:
+        await self.action_choose()
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_choose()
+    async def on_option_list_option_selected(self) -> None:
+        await self.action_choose()
 
     def on_option_list_option_highlighted(self) -> None:
         if self.is_active and self._list.highlighted is not None:
             self._preview(self._listed[self._list.highlighted].value)
 
-    def action_move(self, step: int) -> None:
-        self._fill()
+    async def action_move(self, step: int) -> None:
+        await self._catch_up()
         if self._list.highlighted is not None:
             self._list.highlighted = max(0, self._list.highlighted + step)
 
-    def action_choose(self) -> None:
-        self._fill()
+    async def action_choose(self) -> None:
+        await self._catch_up()
         if self._list.highlighted is not None:
             self.close(self._listed[self._list.highlighted].value)
 
-    def _fill(self) -> None:
-        if (query := self._search.value) == self._listed_for:
-            return
-        self._listed_for, problem = query, "Nothing matches." if query else "There is nothing here yet."
+    async def _catch_up(self) -> None:
+        """One search runs at a time, and the next is for all that was typed meanwhile."""
+        async with self._searching:
+            if (query := self._search.value) != self._listed_for:
+                await self._fill(query)
+
+    async def _fill(self, query: str) -> None:
+        problem = "Nothing matches." if query else "There is nothing here yet."
         try:
-            self._listed = self._choices(query) if callable(self._choices) else self._choices
+            self._listed = await self._choices(query) if callable(self._choices) else self._choices
         except TurnstileError as error:
             self._listed, problem = (), str(error)
+        self._listed_for = query
         values = [choice.value for choice in self._listed]
         self._list.set_options(two_columns([(choice.label, choice.detail) for choice in self._listed]))
         if values:
