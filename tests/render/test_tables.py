@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from turnstile.base.wire import shorten
 from turnstile.render.lines import clip, text_in
 from turnstile.render.plot import numbers, plots
 from turnstile.render.tables import Table, tables_in_result
@@ -73,6 +74,6 @@ def test_any_column_is_plotted_within_the_width_or_not_at_all(cells):
 def test_a_number_is_shown_whole_or_not_at_all(number):
     text = f"Approve 7 for {number} pounds today"
     for room in range(3, len(text) + 2):
-        for cut in (clip(text, room),):
+        for cut in (clip(text, room), shorten(text, room)):
             assert len(cut) <= room
             assert number in cut or not any(map(str.isdigit, cut.replace(" 7", "", 1)))

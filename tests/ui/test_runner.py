@@ -65,7 +65,7 @@ async def test_escape_interrupts_and_gives_back_what_was_queued(open_chat, api):
         assert user.prompt.text == "Second\nThird"
         await user.press("enter")
         await user.sees("Fine.")
-        assert user.host.session.conversation.prompts == ["First", "Second\nThird"]
+        assert user.host.session.conversation.prompts == ["Second\nThird"]
 
 
 async def test_enter_goes_on_after_a_limit(open_chat, api, home):

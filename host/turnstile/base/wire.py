@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from turnstile.base.cutting import start_of
+
 Json = dict[str, Any]
 
 BYTES_PER_TOKEN = 4
@@ -74,4 +76,4 @@ def prompt_tokens(usage: Json) -> int:
 
 
 def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return text if len(text) <= length else start_of(text, length - 1) + "…"

@@ -78,7 +78,7 @@ class Launch:
         if not (backend := self.backend):
             return
         conversation = backend.session.conversation
-        if conversation.prompts:
+        if conversation.last_run:
             from turnstile.cli.report import tell
 
             cost = "none, it was scripted" if backend.demo else dollars(conversation.spend.cost)

@@ -153,7 +153,7 @@ async def test_compact_passes_its_focus_on(open_chat, api):
         await user.ask("First")
         await user.ask("Second")
         await user.ask("/compact the amounts")
-        assert "A summary." in user.host.session.conversation.summary
+        assert "A summary." in str(user.host.session.conversation.messages[1])
     assert "the amounts" in str(api.bodies[2]["messages"][-1])
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from turnstile.core.events import Event
+from turnstile.core.events import Event, PromptSent
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.runner import Runner
 from turnstile.ui.chat.view import ChatView
@@ -34,7 +34,7 @@ class Switcher:
         """Shows the conversation that the backend has just opened, and takes up what it left open."""
         session = self._backend.session
         self._view.transcript.load(history)
-        self._view.welcome.display = not session.conversation.prompts
+        self._view.welcome.display = not any(isinstance(event, PromptSent) for event in history)
         self._view.activity.hint()
         self._view.refresh()
         session.recover()

@@ -34,7 +34,7 @@ class ConversationCommands:
         self._onboarding = onboarding
 
     async def clear(self) -> None:
-        left = self._backend.session.conversation.prompts
+        left = self._backend.session.conversation.last_run
         await self._switcher.open()
         if left:
             self._view.activity.hint("This is a new conversation. /resume brings the last one back.")
