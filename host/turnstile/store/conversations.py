@@ -15,6 +15,7 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
 from turnstile.core.calls import Call, CallEvent, value_id
 from turnstile.core.events import CallFinished, CallProposed, Event, Forked, RunStarted
+from turnstile.store import ledger
 from turnstile.store import search as index
 from turnstile.store.database import Database, when_unlocked
 from turnstile.store.grants import StoredGrants
@@ -145,6 +146,14 @@ class Store:
                 pass
 
         await when_unlocked(write_nothing)
+
+    def decisions(self, *, since: float, until: float, with_reads: bool) -> builtins.list[ledger.SavedDecision]:
+        with self._database.read() as connection:
+            return ledger.decisions(connection, since=since, until=until, with_reads=with_reads)
+
+    def spending(self, *, since: float, until: float) -> builtins.list[ledger.Spent]:
+        with self._database.read() as connection:
+            return list(ledger.spending(connection, since=since, until=until))
 
     def fork(self, id: str, before_prompt: int | None = None) -> str:
         """Returns the copy's id. Grants that were given for the original alone stay with it."""

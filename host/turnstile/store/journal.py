@@ -23,7 +23,7 @@ from turnstile.core.events import (
     ReplyReceived,
     RunStarted,
 )
-from turnstile.store import search
+from turnstile.store import ledger, search
 from turnstile.store.database import RETRY_SECONDS, Database, Locked, when_unlocked
 
 if TYPE_CHECKING:
@@ -147,6 +147,7 @@ def save_event(connection: Connection, id: str, event: Event) -> None:
     execute = connection.execute
     call = well_formed(event.call_id) if isinstance(event, CallEvent) else None
     number = execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", (id, call, dumps(event.to_json()))).lastrowid
+    ledger.note(connection, id, number, event)
     match event:
         case ReplyReceived():
             # An unknown price is NULL, and so makes the sum unknown.

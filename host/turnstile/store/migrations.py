@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from sqlite3 import Connection
 
+from turnstile.store import ledger
+
 
 def _to_format_2(connection: Connection) -> None:
     # The folder of a conversation's last run.
@@ -15,9 +17,10 @@ def _to_format_2(connection: Connection) -> None:
     connection.execute("ALTER TABLE events RENAME COLUMN finished_call TO call")
     connection.execute(
         "UPDATE events SET call = json_extract(json, '$.call_id') "
-        "WHERE conversation IN (SELECT conversation FROM waiting) AND json_valid(json) AND call IS NULL"
+        """WHERE call IS NULL AND json LIKE '{"type":"call%' AND json_valid(json)"""
     )
     connection.execute("CREATE INDEX events_by_call ON events (conversation, call) WHERE call NOTNULL")
+    ledger.create(connection)
 
 
 STEPS: dict[int, Callable[[Connection], None]] = {1: _to_format_2}

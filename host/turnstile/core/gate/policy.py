@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # The settings hold rules, and load before the first frame.
 Mode = Literal["ask-all", "default", "read-only", "allow-all"]
 Action = Literal["allow", "ask", "deny"]
 
+TRUSTED_READ = "trusted read"
 LOOSER_THAN: dict[Mode, tuple[Mode, ...]] = {
     "allow-all": (),
     "default": ("allow-all",),
@@ -171,7 +172,7 @@ class Policy:
                     return verdict
                 why = f"guard: {objection}"
         if tool.harmless:
-            return Verdict("allow", "mode", "trusted read")
+            return Verdict("allow", "mode", TRUSTED_READ)
         lapsed = None
         for grant in self.grants.list(conversation):
             if (grant.server, grant.tool) != (tool.server, tool.name) or not grant.matches(arguments):
