@@ -100,9 +100,12 @@ def _run(run: RunRecord, steps: list[Step], *, numbered: bool) -> Iterator[Part]
         yield from plain("  taken up again", MUTED)
         yield from _bars(nested, next(iter(nested)), 4, span)
 
+    # A subagent's or a program's time is that of its steps, or its waiting would count as work.
+    parents = {step.parent for step in steps}
+    leaves = [step for step in steps if isinstance(step, RequestRecord) or step.call_id not in parents]
     legend: Line = []
     for kind, mark in KINDS.items():
-        if spent := _covered(stretch for stretch in stretches if stretch[0] == kind):
+        if spent := _covered(stretch for step in leaves for stretch in _stretches(step) if stretch[0] == kind):
             legend += [mark, Segment(f" {kind} {duration(spent)}   ", MUTED)]
     yield Drawn(" ".join(KINDS), lambda width: wrap(legend, width))
 

@@ -58,6 +58,7 @@ class ChatScreen(Screen[None]):
     DEFAULT_CSS = """
     ChatScreen {
         overflow: hidden;
+        ToastRack { dock: top; align: right top; }
         #body { height: 1fr; }
         #entry { height: auto; padding: 0 1; background: $surface; }
         #entry:focus-within { background: $panel; }

@@ -152,7 +152,7 @@ class Prompt(TextArea):
             self.take(chosen)
             if not chosen.sends:
                 return None
-        draft = Draft(self.text, self.pastes.unfold(self.text), tuple(self._pasted))
+        draft = Draft(self.text, self.pastes.unfold(self.text), tuple(self._pasted), self.pastes.folded_in(self.text))
         self.rewrite("")
         self._pasted = []
         self.post_message(self.Sent(draft))
