@@ -248,3 +248,12 @@ async def test_a_file_that_appears_while_the_call_waits_is_not_covered_by_the_an
     memory.person.answers = [after_another_wrote]
     await run(memory, "await save('a.txt', 'ours')")
     assert Path("a.txt").read_text() == "theirs" and memory.person.saw(CallFinished)[0].outcome == "failed"
+
+
+async def test_a_variable_may_have_the_name_of_a_built_in(memory):
+    code = "print([id for id in [1]], [type for _, type in [(1, 2)]], [dir for dir in [3]], type(1).__name__)"
+    assert await run(memory, code) == "[1] [2] [3] int"
+
+
+async def test_a_generator_that_would_not_move_on_is_an_error_and_not_a_wrong_result(memory):
+    assert "wrap them in iter()" in await run(memory, "rows = (n for n in [1, 2])\nnext(rows)\nprint(list(rows))")

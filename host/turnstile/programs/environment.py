@@ -1,5 +1,8 @@
 """What a program finds around it, as source for the interpreter: its three functions, and what Monty lacks."""
 
+import ast
+import builtins
+
 PRELUDE = """
 _unanswered = [0]
 
@@ -21,12 +24,6 @@ def stored(id):
 
 def save(path, text):
     return _ask("save", path, text)
-
-# A generator expression is a list here, which the built-in `next` does not take.
-_next = next
-
-def next(items, *default):
-    return _next(iter(items), *default)
 """
 """Nothing goes out before it is awaited, so a call that is only made has no effect."""
 
@@ -77,3 +74,24 @@ def nlargest(count, items, key=None):
 """,
 }
 """The parts of missing modules that programs reach for most."""
+
+NEXT_OF_A_LIST = """
+_next = next
+def next(items, *default):
+    return _next(iter(items), *default)
+"""
+
+
+def mends(tree: ast.AST) -> str:
+    """Source to run before this program, where Monty would otherwise not do what Python does."""
+    nodes = list(ast.walk(tree))
+    targets = (name for node in nodes if isinstance(node, ast.comprehension) for name in ast.walk(node.target))
+    names = sorted({name.id for name in targets if isinstance(name, ast.Name) and hasattr(builtins, name.id)})
+    # At top level, `[id for id in ids]` gives the built-in function, unless there is a global of that name.
+    source = "".join(f"try:\n    {name} = {name}\nexcept NameError:\n    pass\n" for name in names)
+    # A generator expression is a list, which `next` refuses. For one that is kept in a variable that is as well,
+    # since the list would not move on.
+    nexts = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "next"]
+    if nexts and all(node.args and isinstance(node.args[0], ast.GeneratorExp) for node in nexts):
+        source += NEXT_OF_A_LIST
+    return source

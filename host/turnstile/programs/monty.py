@@ -2,7 +2,6 @@
 
 import ast
 import asyncio
-import contextlib
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -34,7 +33,6 @@ class Execution:
         code = self._program.code
         try:
             async with self._cut_off, monty.AsyncMonty() as pool, pool.checkout(**self._confinement()) as session:
-                await session.feed_run(environment.PRELUDE, skip_type_check=True)
                 snapshot: monty.AsyncSnapshot | None = await self._start(session)
                 while snapshot and not isinstance(snapshot, monty.MontyComplete):
                     snapshot = await self._step(snapshot)
@@ -73,9 +71,10 @@ class Execution:
 
     async def _start(self, session: monty.AsyncMontySession) -> monty.AsyncSnapshot:
         code = self._program.code
-        with contextlib.suppress(SyntaxError, ValueError, RecursionError):  # The interpreter has the last word on it.
-            if found := faults.of_syntax(ast.parse(code), code):
-                raise ProgramFault("\n\n".join(found))
+        tree = _parsed(code)
+        if found := faults.of_syntax(tree, code):
+            raise ProgramFault("\n\n".join(found))
+        await session.feed_run(environment.PRELUDE + environment.mends(tree), skip_type_check=True)
         start = partial(session.feed_start, code, print_callback=self._print, os=self._modules)
         try:
             snapshot = await start()
@@ -121,6 +120,14 @@ class Execution:
         if self._room <= 0:
             fault = f"It printed over {MOST_PRINTED:,} characters. Print a summary, or save a file."
         return ProgramEnd(printed="".join(self._printed), fault=fault)
+
+
+def _parsed(code: str) -> ast.AST:
+    """Empty if it does not parse: the interpreter has the last word on that."""
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.parse("")
 
 
 def _settled(answer: object) -> monty.ExternalSettledResult:
