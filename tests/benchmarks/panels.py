@@ -73,12 +73,21 @@ async def main():
             await measure(user, "move to the conditions", "up", "Tick a condition")
             await measure(user, "move to the exact call", "up", "with exactly")
 
-    print("A turn of 50 calls")
-    async with chat({"bank": [PAY]}, [call("bank__pay", amount=n, to=f"Supplier {n}") for n in range(50)]) as user:
+    print("An edit of one word in 500 kB")
+    old = "".join(f"Rule {n}: the limit is {n * 7} a day.\n" for n in range(15_000))
+    edit = call("bank__pay", amount=1, old=old, new=old.replace("Rule 9000:", "Rule 9000a:"))
+    async with chat({"bank": [PAY]}, [edit]) as user:
         await user.type("Go")
         await measure(user, "from the prompt to the card, with streaming", "enter", "y allow")
-        await measure(user, "go to the next call", "down", "2 of 50")
-        await measure(user, "deny one", "n", "2 of 49")
+        await measure(user, "show the whole values", "v", "changes only")
+
+    print("A turn of 500 calls")
+    async with chat({"bank": [PAY]}, [call("bank__pay", amount=n, to=f"Supplier {n}") for n in range(500)]) as user:
+        await user.type("Go")
+        await measure(user, "from the prompt to the card, with streaming", "enter", "y allow")
+        await measure(user, "go to the next call", "down", "›   2")
+        await measure(user, "go to the last", "end", "› 500")
+        await measure(user, "deny one", "n", "499 calls")
 
     print("30 servers with 1,000 tools")
     tools = [PAY | {"name": f"tool_{n}", "description": f"Does job {n}. " * 20} for n in range(1000)]

@@ -103,7 +103,7 @@ class Table:
             sums: dict[str, Decimal] = defaultdict(Decimal)
             for call, values in self._values.items():
                 if values.get(key) is not None and call.state is not State.DENIED:
-                    sums[_text(values.get(currency_key) or "")] += Decimal(str(values[key]))
+                    sums[_text(values[currency_key]) if currency_key in values else ""] += Decimal(str(values[key]))
             if sums:
                 parts = (f"{total:,f} {currency[:12]}".strip() for currency, total in sums.items())
                 totals.append(f"total {key} {' + '.join(parts)}")
@@ -129,7 +129,7 @@ class Table:
             cells = {call: "null" if value is None else f"{Decimal(str(value)):,f}" for call, value in given.items()}
             self._all_columns.append(Column(key, Kind.NUMBER, cells))
             return
-        cells = {call: _text(value) or '""' for call, value in given.items()}
+        cells = {call: _text(value) for call, value in given.items()}
         self._all_columns.append(Column(key, _kind(list(given.values())), cells))
         if records:
             self._all_columns.append(Column("", Kind.RECORD, records))
@@ -149,9 +149,13 @@ def _record(call: WaitingCall, key: str) -> str:
 
 
 def _text(value: object) -> str:
-    """One character more than any cell shows is enough to tell that it is cut."""
+    """Quoted only where its ends could not be seen. Of a long one, more is kept than any cell shows."""
     text = value if isinstance(value, str) else as_json(value)
-    return reveal(text[: LONGEST_SENTENCE + 1]).replace("\n", LINE_END)
+    if not text or text != text.strip(" "):
+        text = f'"{text}"'
+    if len(text) > 2 * LONGEST_SENTENCE:
+        text = f"{text[:LONGEST_SENTENCE]}…{text[-LONGEST_SENTENCE:]}"
+    return reveal(text).replace("\n", LINE_END)
 
 
 def _kind(values: list[object]) -> Kind:

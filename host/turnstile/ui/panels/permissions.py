@@ -63,7 +63,7 @@ class PermissionsScreen(Panel):
 
     def _fill(self) -> None:
         self._tools = self._backend.tool_snapshot().tools
-        self._mistakes = {mistake.rule: mistake.problem for mistake in self._backend.session.ports.mistakes()}
+        self._mistakes = {mistake.rule: mistake.problem for mistake in self._backend.rule_mistakes()}
         rules = (*self._policy.machine_rules, *self._policy.rules)
         items: list[Rule | Grant] = [*sorted(rules, key=lambda rule: ORDER.index(rule.action))]
         with self.telling_failure():

@@ -110,8 +110,9 @@ def wrap(text: str, width: int) -> list[str]:
 def _blocks(passages: Sequence[Passage], width: int) -> Iterator[_Block]:
     """In three columns, as far as they fit: labels, texts and notes."""
     label_width = _column_width([passage.label for passage in passages], width // 3)
-    text_width = _column_width([passage.text for passage in passages if passage.notes], width // 4)
     blank = " " * label_width + GAP
+    widest_text = min(width // 3, width - len(blank + GAP) - NARROWEST_NOTE)
+    text_width = _column_width([passage.text for passage in passages if passage.notes], widest_text)
     for passage in passages:
         if not passage.label:
             lead = passage.margin
