@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError
 from turnstile.core.events import FORMAT
+from turnstile.store import ledger
 from turnstile.store.migrations import migrate
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ CREATE TABLE prompts (
 );
 CREATE INDEX prompts_by_time ON prompts (at);
 CREATE VIRTUAL TABLE search USING fts5(text, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
+{";".join(ledger.TABLES)};
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
