@@ -152,3 +152,16 @@ def test_a_missing_extra_is_named(cli, cloud, bedrock, monkeypatch):
     monkeypatch.setitem(sys.modules, "boto3", None)
     monkeypatch.delitem(sys.modules, "turnstile.claude.providers.bedrock", raising=False)
     assert "'.[bedrock]'" in cli("-p", "Go").err
+
+
+async def test_signing_in_takes_effect_without_a_restart(cloud, bedrock, start, monkeypatch):
+    monkeypatch.delenv("AWS_REGION")
+    cloud.will("Done")
+    host = await start()
+    assert "AWS_REGION" in (await ask(host)).text
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    assert (await ask(host)).text == "Done"
+
+
+def test_a_key_is_not_taken_for_a_cloud(cli, bedrock):
+    assert "its own sign-in" in cli("auth", "login", stdin=b"a-key").err

@@ -27,6 +27,8 @@ class Endpoint:
         self._api: asyncio.Task[Api] | None = None
 
     def connect(self) -> "asyncio.Task[Api]":
+        if self._api and self._api.done() and not self._api.cancelled() and self._api.exception():
+            self._api = None  # The person may have signed in since.
         self._api = self._api or asyncio.create_task(self._build())
         return self._api
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.claude.connecting import connect
-from turnstile.claude.providers.choice import chosen_provider
+from turnstile.claude.providers.choice import require_no_cloud
 from turnstile.cli.flags import settings_for
 from turnstile.config import api_key, secrets
 from turnstile.render.safe import one_line
@@ -21,8 +21,7 @@ Remainder = Coroutine[Any, Any, int]
 
 def login(args: Namespace) -> Remainder:
     model = settings_for(args).model
-    if (cloud := chosen_provider(model)) != "anthropic":
-        raise UsageError(f"The provider {cloud} has its own sign-in. `turnstile auth status` says what it lacks.")
+    require_no_cloud(model)
     base_url = model.base_url
     key = api_key.clean_key(_read(f"API key for {api_key.endpoint(base_url)}"))
     return _login(key, base_url)

@@ -34,3 +34,9 @@ def chosen_provider(model: ModelOptions) -> ProviderName:
     if len({SWITCHES[switch] for switch in switches}) > 1:
         raise UsageError(f"{' and '.join(switches)} name different providers, so nothing was sent. {advice}")
     return SWITCHES[switches[0]] if switches else "anthropic"
+
+
+def require_no_cloud(model: ModelOptions) -> None:
+    """Before a key or an address is taken, which a cloud would ignore or take for its own."""
+    if (provider := chosen_provider(model)) != "anthropic":
+        raise UsageError(f"Requests go to {provider}, with its own sign-in and address. See `turnstile doctor`.")

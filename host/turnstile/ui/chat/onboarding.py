@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.web_address import is_web_address
+from turnstile.claude.providers.choice import require_no_cloud
 from turnstile.config.api_key import clean_key
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.switcher import Switcher
@@ -59,6 +60,7 @@ class Onboarding:
 
     async def ask_for_key(self) -> None:
         self.require_no_demo()
+        require_no_cloud(self._backend.settings.model)
         about = "It is kept in your system's keyring, never in a file. Keys come from platform.claude.com."
         fields = {"API key": line_input("sk-ant-…", password=True)}
         if answers := await self._view.ask(Ask(WAYS["login"], about, fields, clean_key)):
@@ -73,6 +75,7 @@ class Onboarding:
 
     async def ask_for_endpoint(self) -> None:
         self.require_no_demo()
+        require_no_cloud(self._backend.settings.model)
         backend = self._backend
         fields = {
             "Address": line_input("http://127.0.0.1:8080", backend.settings.model.base_url or ""),

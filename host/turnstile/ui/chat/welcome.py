@@ -25,6 +25,7 @@ FOR_ANY_SERVER = (
 )
 DEMO = "A script stands in for Claude. The calls, approvals and data are real, on a scratch database."
 DEMO_INVITATION = f"Press 1 to {len(SUGGESTED_PROMPTS)} for the prompts that the script knows"
+CLOUDS = "     For Bedrock, Vertex or Foundry, set model.provider in your config."
 WAYS = {
     "login": "Paste an API key",
     "endpoint": "Name an Anthropic-compatible endpoint",
@@ -106,6 +107,7 @@ class Welcome(Static):
         if self.credentials is Credentials.MISSING:
             ways = [Offer(text, command) for command, text in WAYS.items()]
             sections.append(self._offer("There is no API key yet", "press a number", ways))
+            sections[-1].append(Content.styled(CLOUDS, "dim"))
         elif servers and (backend.demo or self.credentials is Credentials.FOUND):  # A number must keep its meaning.
             texts = SUGGESTED_PROMPTS if any(info.name == "loans" for info in servers) else FOR_ANY_SERVER
             sections.append(self._offer("Try", "press a number, then Enter", [Offer(text) for text in texts]))
