@@ -24,10 +24,9 @@ from tests.fakes.api import FakeAPI, Reply, text
 from tests.fakes.world import TURNSTILE, Home
 from tests.ui.transcript import samples
 from tests.ui.transcript.samples import call, exchanges, reply
-from turnstile.base import background
 from turnstile.core.events import RunStarted, TextStreamed
 from turnstile.render.waterfall import waterfall
-from turnstile.ui.transcript.widget import WARM_MODULES
+from turnstile.ui.transcript.widget import warm_up
 
 COLUMNS, ROWS = 120, 40
 SECTION = (
@@ -124,7 +123,7 @@ async def chat():
 @asynccontextmanager
 async def reading(stored=None):
     async with samples.reading(stored=stored, size=(COLUMNS, ROWS)) as (app, pilot):
-        await background.load(*WARM_MODULES)
+        await warm_up()
 
         def timed(action, *arguments):
             """Milliseconds for the action and its frame."""

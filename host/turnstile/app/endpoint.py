@@ -15,7 +15,7 @@ from turnstile.mcp_client.pool import SDK_MODULES
 if TYPE_CHECKING:
     from turnstile.claude.api import Api
 
-MODEL_MODULES = ("turnstile.claude.api", "turnstile.claude.prices", "jsonschema")
+MODEL_MODULES = ("turnstile.claude.api", "turnstile.claude.prices", "genai_prices.data", "jsonschema")
 
 
 class Endpoint:

@@ -23,7 +23,7 @@ FIELDS = {
     "thinking": ("type", "thinking", "signature"),
     "tool_use": ("type", "id", "name", "input", "caller", "toolset_name"),
 }
-CAUGHT_UP_SECONDS, FRAME_SECONDS = 0.001, 1 / 30
+CAUGHT_UP_SECONDS, FRAME_SECONDS = 0.001, 1 / 15
 # How long a stream may stay open after its stop reason, and after `message_stop`. If it ends by itself, its
 # connection serves the next request too.
 STOP_SECONDS, CLOSE_SECONDS = 2.0, 0.1

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from turnstile.base import background
 from turnstile.core.events import Event, PromptSent, TextStreamed
 from turnstile.core.ports import ApprovalRequest
 from turnstile.core.tools.tool import Tool
@@ -28,7 +27,7 @@ from turnstile.ui.commands.settings import SettingCommands
 from turnstile.ui.commands.table import built_in_commands
 from turnstile.ui.inbox.jobs import InboxJobs
 from turnstile.ui.inbox.screen import InboxScreen
-from turnstile.ui.transcript.widget import WARM_MODULES, Transcript
+from turnstile.ui.transcript.widget import Transcript, warm_up
 from turnstile.ui.widgets.dialogs import confirmation
 
 REMEMBERED_PROMPTS = 1000
@@ -93,7 +92,7 @@ class Chat:
     async def serve(self, pick: Literal["resume", "fork"] | None) -> None:
         screen = self._screen
         screen.app.run_worker(self._onboarding.check())
-        screen.app.run_worker(background.load(*WARM_MODULES))
+        screen.app.run_worker(warm_up())
         self._inbox_jobs.announce()
         if pick:
             await self.dispatcher.attempt(self._conversations.pick(fork=pick == "fork"))

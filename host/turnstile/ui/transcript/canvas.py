@@ -20,7 +20,7 @@ from turnstile.ui.transcript.viewport import NOTHING, Place, Shown, Viewport
 from turnstile.ui.widgets.palette import Palette
 
 GUTTER, SCROLLBAR = 1, 2
-SHORTEST_PAUSE, REPAINT_PAUSE, FLOOD_PAUSE = 0.04, 0.04, 0.12
+SHORTEST_PAUSE, REPAINT_PAUSE, FLOOD_PAUSE = 0.04, 0.04, 0.22
 """The pause after a frame grows with the share of its rows that changed, and again with the share that is new:
 text that passes a screenful at a time cannot be read, however often it is drawn."""
 SELECTED = Style(reverse=True)

@@ -13,6 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 from textual.selection import Selection
 
+from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.core.events import CallProgressed, Event, TextStreamed
 from turnstile.render.figures import count
@@ -27,7 +28,6 @@ from turnstile.ui.transcript.search import Search
 from turnstile.ui.transcript.viewer import Viewer
 from turnstile.ui.transcript.viewport import Place, Shown, Viewport
 
-WARM_MODULES = ("turnstile.render.markdown", "pygments.lexers.python")
 WHEEL_LINES = 3
 RIGHT_BUTTON = 3
 MOST_COPIED = 1_000_000
@@ -321,6 +321,14 @@ class Transcript(Canvas, can_focus=True):
         elif text:
             self.app.copy_to_clipboard(visible(text))
             self.notify(f"Copied {len(text):,} characters.", timeout=2)
+
+
+async def warm_up() -> None:
+    """Loads what drawing an answer takes, which would otherwise hold up the first one."""
+    await background.load("turnstile.render.markdown", "pygments.lexers.python")
+    from turnstile.render.code import highlighted
+
+    await background.in_thread(lambda: highlighted("", "python"))
 
 
 def _wordings(text: str) -> Iterator[str]:
