@@ -19,8 +19,8 @@ ERROR_LENGTH = 500
 TAG_KEY_BYTES = 32
 
 
-def masker(privacy: Privacy) -> Masker:
-    return Masker(Detector(privacy.keys, privacy.patterns) if privacy.mask else None, _tag_key())
+def masker(privacy: Privacy, kind: type[Masker] = Masker) -> Masker:
+    return kind(Detector(privacy.keys, privacy.patterns) if privacy.mask else None, _tag_key())
 
 
 def _tag_key() -> bytes:
@@ -45,11 +45,11 @@ def masked(record: R, mask: Masker) -> R:
         changes["prompt"] = ""
     if isinstance(record, CallRecord):
         changes["arguments"] = mask.value(record.arguments)
-        changes["decisions"] = [masked_decision(decision, mask) for decision in record.decisions]
+        changes["decisions"] = [_masked_decision(decision, mask) for decision in record.decisions]
     return replace(record, **changes)
 
 
-def masked_decision(decision: Decision, mask: Masker) -> Decision:
+def _masked_decision(decision: Decision, mask: Masker) -> Decision:
     return replace(
         decision,
         # A rule or grant can quote arguments. A user's name is what the record is for, even if it is an address.
@@ -57,11 +57,11 @@ def masked_decision(decision: Decision, mask: Masker) -> Decision:
         reason=mask.text(decision.reason),
         proposed=mask.value(decision.proposed),
         final=mask.value(decision.final),
-        sources=[_masked_source(source, mask) for source in decision.sources],
+        sources=[masked_source(source, mask) for source in decision.sources],
     )
 
 
-def _masked_source(source: Json, mask: Masker) -> Json:
+def masked_source(source: Json, mask: Masker) -> Json:
     """Values, copied wording and the names of records are left out, since nothing says which are personal."""
     note = source["note"]
     for key, value in source.get("named_by", {}).items():

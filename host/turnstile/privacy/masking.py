@@ -90,6 +90,26 @@ class Masker:
         return f"{mark}#{digest.hex()[:TAG_LENGTH]}"
 
 
+class RememberingMasker(Masker):
+    """For one job over many records that are alike. It misses a secret that becomes known meanwhile."""
+
+    def __init__(self, detector: Detector | None, tag_key: bytes) -> None:
+        super().__init__(detector, tag_key)
+        self._texts: dict[str, str] = {}
+        self._fields: dict[tuple[str, str, bool], object] = {}
+
+    def text(self, text: str) -> str:
+        if text not in self._texts:
+            self._texts[text] = super().text(text)
+        return self._texts[text]
+
+    def _field(self, key: str, value: Any, depth: int, *, in_person: bool) -> Any:
+        field = (key, repr(value), in_person)
+        if field not in self._fields:
+            self._fields[field] = super()._field(key, value, depth, in_person=in_person)
+        return self._fields[field]
+
+
 def _holds_secret(key: str, value: object) -> bool:
     return names_secret(key) or (isinstance(value, str) and is_secret(key, value))
 

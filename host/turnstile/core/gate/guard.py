@@ -21,7 +21,11 @@ def examine(provenance: Provenance, tool: Tool, arguments: Json, proposed: Json)
     values = list(values_of(arguments, tool.schema))
     unedited = values if arguments is proposed else values_of(proposed, tool.schema)
     as_proposed = {(value.argument, value.text) for value in unedited}
-    traces = [trace(provenance, tool, v, edited=(v.argument, v.text) not in as_proposed) for v in values]
+    targets = {value.text for value in values if value.role == "target" and value.whole}
+    traces = [
+        trace(provenance, tool, value, targets, edited=(value.argument, value.text) not in as_proposed)
+        for value in values
+    ]
     found = dict.fromkeys(sources(provenance, tool, traces))
     kept = tuple(source for number, source in enumerate(found) if number < MOST_SOURCES or source.warning)
     return Evidence(sources=kept, objection=_objection(provenance, tool, traces))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from turnstile.base.errors import TurnstileError
-from turnstile.base.wire import MEDIA, dumps, of_type, shorten, text_of
+from turnstile.base.wire import MEDIA, dumps, of_type, text_of
 from turnstile.core.calls import Call, CallEvent
 from turnstile.core.events import (
     CallDecided,
@@ -26,18 +26,18 @@ from turnstile.core.gate.provenance.person import Person
 from turnstile.core.gate.provenance.place import Place
 from turnstile.core.gate.provenance.records import Records, leading_json
 from turnstile.core.gate.provenance.texts import Texts
-from turnstile.core.gate.provenance.values import Value, name_words, values_of
+from turnstile.core.gate.provenance.values import Value, values_of
 from turnstile.core.gate.provenance.words import BREAK, plain, word_count
 from turnstile.core.tools.tool import HOST
 
 SLICE_SECONDS = 0.003
 MOST_CHARACTERS = 50_000_000
-LONGEST_LABEL = 60
+LONGEST_LABEL = 200
 LONGEST_RECEIPT = 300
 FEWEST_WORDS = 3
 PHRASE_WORDS = range(5, 21)
 """In a field that is not meant for prose. Fewer words are a name or a state, and more are prose after all."""
-LISTING_WORDS = {"list", "ls", "find", "search", "glob"}
+TWO_WORDS = re.compile(r"\S[^\S\r\n]+\S")
 PAGER = (HOST, "read_result")
 TELLING = re.compile(r"\D.*[\d./@]|[./].")
 """A target that makes a good name for a result, as "DOC-1" does and "13" or "open" do not."""
@@ -176,7 +176,7 @@ class Provenance:
         # A file or a page is its author's text, also if that author wrote JSON.
         is_document = visit.read_only and any(JSON_DOCUMENT.fullmatch(target.text) for target in targets)
         records, rest = ([], text) if is_document or len(text) > MOST_CHARACTERS else leading_json(text)
-        if _is_listing(visit.tool, rest):
+        if place.lists_names and not TWO_WORDS.search(rest):  # Names, one to a line, are as good as a JSON list.
             records, rest = [*records, rest.split()], ""
         given = {plain(value.text).strip() for value in visit.values}
         strings = yield from self.records.add(place, records, given)
@@ -221,16 +221,13 @@ def _typed(prompt: PromptSent) -> str:
 
 def _place(visit: Visit, parent: str | None, *, relayed: bool) -> Place:
     """A result goes by its target, and by its tool unless that target speaks for itself."""
-    label = visit.tool if visit.server == HOST else f"{visit.server}.{visit.tool}"
-    named_by = {}
-    for target in (value for value in visit.values if value.role == "target" and value.whole):
-        if TELLING.match(target.text) or target.text.isdigit():
-            text = named_by[target.key] = shorten(target.text, LONGEST_LABEL)
-            label = f"{label} {text}" if text.isdigit() else text
-            break
+    tool = visit.tool if visit.server == HOST else f"{visit.server}.{visit.tool}"
+    targets = (value for value in visit.values if value.role == "target" and value.whole)
+    key, target = next(((t.key, t.text) for t in targets if _can_name_a_result(t.text)), ("", ""))
     return Place(
-        label=label,
-        named_by=named_by,
+        label=f"{tool} {target}" if target.isdigit() else target or tool,
+        target=target,
+        target_key=key,
         call_id=visit.call_id,
         server=visit.server,
         tool=visit.tool,
@@ -239,9 +236,8 @@ def _place(visit: Visit, parent: str | None, *, relayed: bool) -> Place:
     )
 
 
-def _is_listing(tool: str, text: str) -> bool:
-    """Names, one to a line, are as good as a JSON list of them."""
-    return not LISTING_WORDS.isdisjoint(name_words(tool)) and not re.search(r"\S[^\S\r\n]+\S", text)
+def _can_name_a_result(target: str) -> bool:
+    return len(target) <= LONGEST_LABEL and (target.isdigit() or bool(TELLING.match(target)))
 
 
 def _is_receipt(text: str, targets: list[Value]) -> bool:

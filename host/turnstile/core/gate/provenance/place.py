@@ -1,6 +1,10 @@
 """Where in a conversation something was said."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from turnstile.core.gate.provenance.values import name_words
+
+LISTING_WORDS = {"list", "ls", "find", "search", "glob", "status", "tree"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -8,8 +12,9 @@ class Place:
     """A prompt, an attachment, a card or a result."""
 
     label: str
-    named_by: dict[str, str] = field(default_factory=dict)
-    """The call's argument that the label quotes."""
+    target: str = ""
+    """What the call was for. The label may quote it."""
+    target_key: str = ""
     call_id: str | None = None
     prompt: int | None = None
     server: str = ""
@@ -18,6 +23,10 @@ class Place:
     """The subagent or program that made the call."""
     relayed: bool = False
     """It is what a subagent or a program reported, in its own words."""
+
+    @property
+    def lists_names(self) -> bool:
+        return not LISTING_WORDS.isdisjoint(name_words(self.tool))
 
     def is_like(self, other: "Place") -> bool:
         """Whether a field there says no more than the same field here."""

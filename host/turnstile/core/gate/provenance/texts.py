@@ -1,7 +1,7 @@
 """The text that others wrote, indexed so that a look-up costs the same however much of it there is."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from turnstile.core.gate.provenance.place import Place
@@ -54,13 +54,14 @@ class Texts:
             if phrase in passage.words and passage.words.count(phrase) > passage.words.count(as_field):
                 yield passage.place
 
-    def copied(self, prose: str) -> tuple[Place, str] | None:
+    def copied(self, prose: str, is_left_out: Callable[[Place], bool]) -> tuple[Place, str] | None:
         """The first stretch of `prose` that some text has too, and where."""
         pieces = prose.split(maxsplit=MOST_COMPARED)[:MOST_COMPARED]
         numbered = [(number, word) for number, piece in enumerate(pieces) for word in words(piece[:OVERLAP])]
         own = [word for _, word in numbered]
         for at in range(len(own) - RUN + 1):
-            if passage := self._with_run.get(hash(tuple(own[at : at + RUN]))):
+            passage = self._with_run.get(hash(tuple(own[at : at + RUN])))
+            if passage and not is_left_out(passage.place):
                 start, end = _shared(own, at, passage)
                 if end - start >= FEWEST_COPIED:
                     return passage.place, " ".join(pieces[numbered[start][0] : numbered[end - 1][0] + 1])

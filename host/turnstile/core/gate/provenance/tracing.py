@@ -1,6 +1,7 @@
 """Where each value of a call came from."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,8 +16,10 @@ from turnstile.core.tools.tool import Tool
 
 LONGEST_SHOWN = 200
 MOST_PLACES = 30
-SHORTEST_TELLING = {"quantity": 3, "prose": 10}
+SHORTEST_TELLING = {"target": 0, "quantity": 3, "prose": 10}
 """In characters. A shorter number or phrase turns up in any text."""
+CONTENT_WORDS = {"content", "contents", "text", "body", "description", "old", "new", "patch", "diff"}
+FILE = re.compile(r"[\w./ -]*[./][\w-]+")
 EDIT = Place(label="your edit")
 
 
@@ -33,8 +36,18 @@ class Trace:
     copied: str = ""
     record: str = ""
 
+    @property
+    def strangers(self) -> list[Place]:
+        """The texts, less those that only repeat what their call was given, or list a file by its name."""
+        text = self.value.text
+        is_file = self.value.role == "target" and bool(FILE.fullmatch(text))
+        repeats = (place for place in self.texts if f"/{place.target}".endswith(f"/{text}"))
+        harmless = {*repeats, *(place for place in self.texts if is_file and place.lists_names)}
+        return [place for place in self.texts if place not in harmless]
 
-def trace(provenance: Provenance, tool: Tool, value: Value, *, edited: bool) -> Trace:
+
+def trace(provenance: Provenance, tool: Tool, value: Value, targets: Container[str], *, edited: bool) -> Trace:
+    """`targets` are those of the whole call."""
     fields = [] if value.role == "choice" else provenance.records.holding(value)
     fields.sort(key=lambda field: field.place.server != tool.server)
     record = _record_name(fields, tool) if value.role == "target" else ""
@@ -43,7 +56,11 @@ def trace(provenance: Provenance, tool: Tool, value: Value, *, edited: bool) -> 
     if value.role == "choice":
         return Trace(value=value)
 
-    texts, copied = _texts(provenance, value)
+    def is_being_rewritten(place: Place) -> bool:
+        is_content = tool.destructive and not CONTENT_WORDS.isdisjoint(name_words(value.key))
+        return is_content and place.server == tool.server and place.target in targets
+
+    texts, copied = _texts(provenance, value, is_being_rewritten)
     # A subagent or a program that passes on what its own calls found is no second voice.
     callers = {field.place.parent for field in fields}
     return Trace(
@@ -58,20 +75,20 @@ def trace(provenance: Provenance, tool: Tool, value: Value, *, edited: bool) -> 
 
 def sources(provenance: Provenance, tool: Tool, traces: list[Trace]) -> tuple[Source, ...]:
     """Common words and figures are in any text, so they warn only if that text is suspect on other grounds."""
-    suspects = {found.texts[0] for found in traces if _is_suspect(found)}
+    suspects = {found.strangers[0] for found in traces if _is_suspect(found)}
     if len(name_words(tool.name)) > 1 and any(found.texts for found in traces):
         suspects.update(islice(provenance.texts.naming(tool.name), MOST_PLACES))
     return tuple(_source(found, suspects) for found in traces)
 
 
-def _texts(provenance: Provenance, value: Value) -> tuple[Iterable[Place], str]:
+def _texts(provenance: Provenance, value: Value, is_left_out: Callable[[Place], bool]) -> tuple[Iterable[Place], str]:
     """The places that have the value or some of its wording, and that wording."""
     is_long = value.role == "prose" and len(value.text.split(maxsplit=FEWEST_COPIED)) >= FEWEST_COPIED
     if is_long or len(value.text) > LONGEST_SHOWN * 10:
-        copy = provenance.texts.copied(value.text)
+        copy = provenance.texts.copied(value.text, is_left_out)
         return ([copy[0]], copy[1]) if copy else ([], "")
     namings = (provenance.texts.naming(text, thorough=value.role == "target") for text in value.spellings)
-    places = [place for naming in namings for place in islice(naming, MOST_PLACES)]
+    places = [place for naming in namings for place in islice(naming, MOST_PLACES) if not is_left_out(place)]
     return dict.fromkeys(places), value.text if places and value.role == "prose" else ""
 
 
@@ -83,16 +100,16 @@ def _record_name(fields: list[Field], tool: Tool) -> str:
 
 def _is_suspect(found: Trace) -> bool:
     value = found.value
-    if not found.texts or found.cell:
+    if not found.strangers or found.cell:
         return False
     if value.role == "target":
         return True
-    return not found.field and not found.texts[0].relayed and len(value.text) >= SHORTEST_TELLING[value.role]
+    return not found.field and not found.strangers[0].relayed and len(value.text) >= SHORTEST_TELLING[value.role]
 
 
 def _source(found: Trace, suspects: set[Place]) -> Source:
     value, field = found.value, found.field
-    warned = next((place for place in found.texts if place in suspects), None)
+    warned = next((place for place in found.strangers if place in suspects), None)
     if found.cell or (value.role == "quantity" and len(value.text) < SHORTEST_TELLING["quantity"]):
         warned = None
 
@@ -108,7 +125,7 @@ def _source(found: Trace, suspects: set[Place]) -> Source:
     elif field:
         origin, place = "field", field.place
         note = f"from {place.server}.{place.tool}"
-    elif found.texts and found.texts[0].relayed and len(value.text) >= SHORTEST_TELLING[value.role]:
+    elif found.texts and len(value.text) >= SHORTEST_TELLING[value.role]:
         origin, place = "text", found.texts[0]
         note = f"from the text of {place.label}"
     else:
@@ -121,7 +138,7 @@ def _source(found: Trace, suspects: set[Place]) -> Source:
         warning=warned is not None,
         record=found.record,
         copied=found.copied if origin == "text" else "",
-        named_by=place.named_by if place and origin == "text" else {},
+        named_by={place.target_key: place.target} if place and place.target and origin == "text" else {},
         call_id=place.call_id if place else None,
         prompt=place.prompt if place else None,
     )
