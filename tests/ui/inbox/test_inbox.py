@@ -39,7 +39,7 @@ async def test_the_chat_says_what_waits_and_one_table_answers_it(pause, open_cha
     await pause(pay(1), pay(20), pay(300))
     api.will("Refused.", "Paid.", "Paid.")
     async with open_chat() as user:
-        await user.sees("3 calls wait for an answer in other conversations")
+        await user.sees("3 calls wait for you in other conversations")
         card = await open_inbox(user, "Approve 3 calls?", "total amount 321", "Settle bill-3")
         await answer(user, card, "n")
         await user.sees("Refused.")
@@ -87,6 +87,34 @@ async def test_a_job_keeps_its_rules_and_one_that_is_open_elsewhere_says_so(paus
         await user.sees("1 finished")
         journal.close()
     assert home.calls() == [("pay", {"amount": 2})]
+
+
+async def test_jobs_beyond_the_bound_follow_and_one_that_fails_says_how_to_go_on(
+    pause, open_chat, api, home, monkeypatch
+):
+    monkeypatch.setattr("turnstile.ui.inbox.jobs.MOST_OPEN", 1)
+    _, second = await pause(pay(1), pay(2))
+    api.will("Paid.")
+    async with open_chat(size=(160, 24)) as user:
+        card = await open_inbox(user, "1 waiting, 1 in line")
+        await answer(user, card, "y")
+        await user.sees("amount   2")
+        await answer(user, card, "y")
+        await user.sees("1 finished, 1 stopped")
+        await user.press("home")
+        await user.sees(f"/resume {second}")
+    assert amounts(home) == [1, 2]
+
+
+async def test_a_job_whose_folder_is_gone_does_not_end_the_chat(pause, open_chat, tmp_path, monkeypatch):
+    (folder := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(folder)
+    await pause(pay(1))
+    monkeypatch.chdir(tmp_path)
+    folder.rmdir()
+    async with open_chat() as user:
+        await user.send("/inbox")
+        await user.until(lambda: "1 stopped" in user.screen or "y allow" in user.screen)
 
 
 async def test_an_empty_inbox_says_so(open_chat):

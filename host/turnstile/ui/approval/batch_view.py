@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.style import Style
 from textual.widget import Widget
 
-from turnstile.ui.approval.table import GAP, Kind, Table
+from turnstile.ui.approval.table import ADDED_KINDS, GAP, Table
 from turnstile.ui.approval.waiting import Batch, State, WaitingCall
 from turnstile.ui.widgets.sheet import wrap
 from turnstile.ui.widgets.symbols import reveal_line
@@ -51,6 +51,7 @@ class BatchView(Widget):
         while rows[place] not in self.in_view:
             self._top += 1
             self._fill(height - 1)
+        self._use_spare_lines(height - 1)
         self._lines += self._footer(rows[place])
         self.refresh(layout=True)
 
@@ -112,6 +113,17 @@ class BatchView(Widget):
             self._lines += lines
             self.in_view.append(call)
 
+    def _use_spare_lines(self, height: int) -> None:
+        """Below the last row there may be room that rows from above can take."""
+        last = self._batch.rows[-1]
+        while self._top and last in self.in_view:
+            self._top -= 1
+            self._fill(height)
+            if last not in self.in_view:
+                self._top += 1
+                self._fill(height)
+                return
+
     def _hides(self, call: WaitingCall) -> bool:
         table = self._tables[call]
         return table.hides(call) or len(self._shared(table)) > MOST_SHARED_LINES
@@ -135,7 +147,7 @@ class BatchView(Widget):
         cells = (
             Content.styled(
                 column.fitted(column.cells.get(call, "")),
-                MUTED if column.kind in (Kind.RECORD, Kind.JOB) or call.state is not State.OPEN else "",
+                MUTED if column.kind in ADDED_KINDS or call.state is not State.OPEN else "",
             )
             for column in self._tables[call].columns
         )
@@ -179,4 +191,4 @@ def _warning(call: WaitingCall) -> str:
     if not warnings:
         return call.cautions[0]
     more = f" (and {len(warnings) - 1} more)" if len(warnings) > 1 else ""
-    return reveal_line(f"{warnings[0].argument}: {replace(warnings[0], warning=False)}{more}")
+    return reveal_line(f"{warnings[0].argument}: {replace(warnings[0], warning=False, record='')}{more}")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum, auto
+from functools import cached_property
 
 from rich.cells import cell_len, chop_cells
 
@@ -43,15 +44,21 @@ class Kind(IntEnum):
     JOB = auto()
 
 
+ADDED_KINDS = (Kind.RECORD, Kind.JOB)
+"""These are no part of the call."""
+
+
 @dataclass
 class Column:
+    """One argument of every call, or something that is said beside it."""
+
     heading: str
     kind: Kind
     cells: dict[WaitingCall, str]
     width: int = 0
     """0 if there is no room for it."""
 
-    @property
+    @cached_property
     def wanted(self) -> int:
         return max(cell_len(text[:LONGEST_SENTENCE]) for text in (self.heading, *self.cells.values()))
 
@@ -64,7 +71,7 @@ class Column:
     def hides(self, call: WaitingCall) -> bool:
         """Whether it leaves out more of the call than the end of a sentence."""
         text = self.cells.get(call, "")
-        if not text or self.kind in (Kind.RECORD, Kind.JOB) or cell_len(text[: self.width + 1]) <= self.width:
+        if not text or self.kind in ADDED_KINDS or cell_len(text[: self.width + 1]) <= self.width:
             return False
         return not (self.width and self.kind is Kind.PROSE and _is_sentence(text))
 
@@ -89,7 +96,7 @@ class Table:
     @property
     def left_out(self) -> int:
         """How many arguments found no room."""
-        columns = [column for column in self._all_columns if column.kind not in (Kind.RECORD, Kind.JOB)]
+        columns = [column for column in self._all_columns if column.kind not in ADDED_KINDS]
         return sum(not column.width for column in columns) + len(self._keys[MOST_COLUMNS:])
 
     def hides(self, call: WaitingCall) -> bool:
@@ -181,18 +188,28 @@ def _without_middle(text: str, width: int) -> str:
 
 
 def _share_out(columns: list[Column], width: int) -> None:
-    """Each column gets the least that it can be read in. A number is never cut. The rest goes round by kind."""
-    wanting = [(column, column.wanted) for column in sorted(columns, key=lambda column: column.kind)]
+    """First the least that each can be read in, and a number is never cut. Then more, as long as there is room."""
+    columns = sorted(columns, key=lambda column: column.kind)
+    arguments = [column for column in columns if column.kind not in ADDED_KINDS]
     room = width + GAP
-    # What the host adds to a call must not crowd out the call itself.
-    for column, wanted in sorted(wanting, key=lambda pair: pair[0].kind in (Kind.RECORD, Kind.JOB)):
-        least = wanted if column.kind is Kind.NUMBER else min(wanted, NARROWEST_CUT)
-        if least + GAP <= room:
-            column.width = least
-            room -= least + GAP
-    for most in (WIDEST_NAME, width):
-        for column, wanted in wanting:
-            if column.width:
-                more = max(0, min(room, min(wanted, most) - column.width))
-                column.width += more
-                room -= more
+
+    def admit(chosen: list[Column]) -> None:
+        nonlocal room
+        for column in chosen:
+            least = column.wanted if column.kind is Kind.NUMBER else min(column.wanted, NARROWEST_CUT)
+            if least + GAP <= room:
+                column.width = least
+                room -= least + GAP
+
+    def widen(most: int) -> None:
+        nonlocal room
+        for column in (column for column in columns if column.width):
+            more = max(0, min(room, min(column.wanted, most) - column.width))
+            column.width += more
+            room -= more
+
+    admit(arguments)
+    admit([column for column in columns if column.kind is Kind.RECORD])
+    widen(WIDEST_NAME)
+    admit([column for column in columns if column.kind is Kind.JOB])
+    widen(width)

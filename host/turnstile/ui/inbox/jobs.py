@@ -79,7 +79,7 @@ class InboxJobs:
             return
         if calls := [call for call in everywhere if call.conversation != self._backend.session.id]:
             count = "1 call waits" if len(calls) == 1 else f"{len(calls):,} calls wait"
-            self._say(f"{count} for an answer in other conversations. /inbox shows what for.")
+            self._say(f"{count} for you in other conversations: see /inbox.")
 
     def enter(self, ask: Ask) -> None:
         self._ask = ask

@@ -110,9 +110,7 @@ class InboxScreen(ModalScreen[None]):
     def _draw(self) -> None:
         jobs = list(self._jobs.jobs.values())
         heading = Content.assemble(("Inbox   ", "bold"), f"Jobs: {tally(jobs)}" if jobs else "Nothing waits.")
-        remark = self._trouble
-        if not remark and self._backend.session.conversation.waiting_calls:
-            remark = "What waits in the chat's own conversation is answered there."
+        remark = self._remark_text()
         keys = [("Enter", "read the job")] if self.focused is self._rows and jobs else []
         keys += [("Tab", "jobs or card")] if self.card.display else []
         closing = "close; the rest goes on waiting" if self.card.display else "close"
@@ -123,6 +121,16 @@ class InboxScreen(ModalScreen[None]):
         # What went wrong comes first, and stays in sight above the card.
         jobs.sort(key=lambda job: job.stage is not Stage.STOPPED)
         self._rows.show([(job.id, _line(job)) for job in jobs])
+
+    def _remark_text(self) -> str:
+        job = self._jobs.jobs.get(self._rows.current or "")
+        if self._trouble:
+            return self._trouble
+        if job and job.stage is Stage.STOPPED:
+            return f"{shorten(job.outcome, 300)} In the chat, /resume {job.id} takes it up."
+        if self._backend.session.conversation.waiting_calls:
+            return "What waits in the chat's own conversation is answered there."
+        return ""
 
 
 def _update(widget: Static, content: Content) -> None:
@@ -136,10 +144,7 @@ def _age(job: TakenJob) -> str:
 
 def _line(job: TakenJob) -> Content:
     sign, look = SIGNS[job.stage]
-    title = Content(one_line(job.title))
+    text = job.outcome[:300].replace("**", "") or job.title
     return Content.assemble(
-        (f"{sign} {job.stage.value:12}", look),
-        (f" {job.id} {_age(job):>6}  ", MUTED),
-        title.truncate(24, ellipsis=True, pad=True) if job.outcome else title,
-        (f"  {one_line(job.outcome[:300])}", MUTED),
+        (f"{sign} {job.stage.value:12}", look), (f" {job.id} {_age(job):>6}  ", MUTED), one_line(text)
     )
