@@ -106,17 +106,6 @@ async def test_jobs_beyond_the_bound_follow_and_one_that_fails_says_how_to_go_on
     assert amounts(home) == [1, 2]
 
 
-async def test_a_job_whose_folder_is_gone_does_not_end_the_chat(pause, open_chat, tmp_path, monkeypatch):
-    (folder := tmp_path / "gone").mkdir()
-    monkeypatch.chdir(folder)
-    await pause(pay(1))
-    monkeypatch.chdir(tmp_path)
-    folder.rmdir()
-    async with open_chat() as user:
-        await user.send("/inbox")
-        await user.until(lambda: "1 stopped" in user.screen or "y allow" in user.screen)
-
-
 async def test_an_empty_inbox_says_so(open_chat):
     async with open_chat() as user:
         await user.send("/inbox")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -16,18 +16,14 @@ from textual.widgets import Static, TextArea
 from turnstile.core.ports import Answer, ApprovalRequest
 from turnstile.core.tools.tool import Tool
 from turnstile.ui.approval import hints
-from turnstile.ui.approval.allow_all import confirm_all
-from turnstile.ui.approval.always import AlwaysDialog, NoGrantDialog
 from turnstile.ui.approval.batch_view import BatchView
 from turnstile.ui.approval.body import CardBody
+from turnstile.ui.approval.dialogs import CardDialogs
 from turnstile.ui.approval.typing_guard import TypingGuard
 from turnstile.ui.approval.waiting import Batch, Place, WaitingCall
-from turnstile.ui.forms.form import FormDialog
 from turnstile.ui.widgets import pause
-from turnstile.ui.widgets.dialog import Dialog, key_hints
+from turnstile.ui.widgets.dialog import key_hints
 from turnstile.ui.widgets.text_box import TextBox
-
-T = TypeVar("T")
 
 ALLOW_ALL = "ctrl+y"
 """Not a letter: no sentence that is typed by mistake can start with it."""
@@ -71,7 +67,6 @@ class ApprovalCard(VerticalGroup, can_focus=True):
     ) -> None:
         """Typing that is no answer goes to `prompt`. `tools_of` a server are offered for a grant."""
         super().__init__()
-        self._tools_of = tools_of
         self._show_source = show_source
         self._prompt = prompt
         self._share_of_screen = share_of_screen
@@ -79,7 +74,7 @@ class ApprovalCard(VerticalGroup, can_focus=True):
         self._update_due = False
         self._drawn_for = Size()
         self._sources_shown = 0
-        self._dialog: Dialog[Any] | None = None
+        self._dialogs = CardDialogs(self, tools_of, self._after_answer)
         self._typing = TypingGuard(self, prompt, self._pause_changed)
         self._body = CardBody(self._batch)
         self._view_keys = Static()
@@ -266,7 +261,7 @@ class ApprovalCard(VerticalGroup, can_focus=True):
         return typed
 
     def _pass_to_prompt(self, event: events.Key | events.Paste) -> None:
-        if not self._dialog:
+        if not self._dialogs.is_open:
             self._typing.pass_on(event)
             self.note_typing()
 
@@ -280,47 +275,25 @@ class ApprovalCard(VerticalGroup, can_focus=True):
         self._draw()
 
     def _answer(self, call: WaitingCall, key: str) -> None:
-        request = call.request
-        if key == "y":
-            call.allow()
-        elif key == "n":
-            call.deny()
-        elif key == "l":
-            self.put_off_all()
-        elif key == "e":
-            title = f"Edit {request.tool.id}"
-            form = FormDialog(title, request.tool.schema, call.arguments, "review on the card", objection=call.refusal)
-            self._open(form, call.edit)
-        elif request.grantable:
-            self._open(AlwaysDialog(call, self._tools_of(request.tool.server)), call.allow)
-        else:
-            self._open(NoGrantDialog(request.why), lambda _: None)
-        self._disarm()
-        self._update()
+        actions: dict[str, Callable[[], None]] = {
+            "y": call.allow,
+            "n": call.deny,
+            "l": self.put_off_all,
+            "e": partial(self._dialogs.edit, call),
+            "a": partial(self._dialogs.always, call),
+        }
+        actions[key]()
+        self._after_answer()
 
     def _allow_all(self, pressed: float) -> None:
-        def allow(calls: Sequence[WaitingCall]) -> None:
-            for call in calls:
-                call.allow()
-
         calls = self._batch.open
         seen = [call for call in calls if call.seen and call.since + self.PAUSE <= pressed]  # Not one just appearing.
-        if len(seen) == len(calls) and not any(call.warns for call in calls):
-            allow(calls)
-            self._update()
-        else:
-            self._open(confirm_all(calls, seen), allow)
+        self._dialogs.allow_all(calls, seen)
+        self._after_answer()
 
-    def _open(self, dialog: Dialog[T], use: Callable[[T], None]) -> None:
-        def closed(result: T | None) -> None:
-            self._dialog = None
-            if result is not None:
-                use(result)
-            self._disarm()
-            self._update()
-
-        self._dialog = dialog
-        self.app.push_screen(dialog, closed)
+    def _after_answer(self) -> None:
+        self._disarm()
+        self._update()
 
     def on_text_box_submitted(self, event: TextBox.Submitted) -> None:
         event.stop()
@@ -332,8 +305,7 @@ class ApprovalCard(VerticalGroup, can_focus=True):
         event.stop()
 
     def _close_dialogs(self) -> None:
-        if self._dialog:
-            self._dialog.withdraw()
+        self._dialogs.withdraw()
         if self.screen.focused is self._reason:
             self.screen.set_focus(self)
         self._reason.display = False

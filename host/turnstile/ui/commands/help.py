@@ -26,6 +26,12 @@ KEYS = {
     "Ctrl+C": "Copy the selection; else interrupt, clear or quit",
     "Ctrl+Q": "Quit; a call that waits will wait for your return",
 }
+CARD_KEYS = {
+    "y n r": "Allow, deny, or deny with a reason",
+    "a e l": "Always allow, edit, or leave for later",
+    "s v": "Show where a value came from, or a diff's whole values",
+    "Enter, Ctrl+Y": "Open a row of a batch, or allow all rows",
+}
 TRANSCRIPT_KEYS = {
     "↑ ↓, Home End": "Move between blocks",
     "Enter, Space, click": "Unfold or fold",
@@ -53,6 +59,7 @@ class HelpScreen(Dialog[None]):
         with VerticalScroll():
             for heading, rows in {
                 "Keys": KEYS,
+                "On the card": CARD_KEYS,
                 "In the transcript": TRANSCRIPT_KEYS,
                 "Commands": self._commands,
             }.items():

@@ -65,7 +65,8 @@ class Panel(Dialog[None]):
 
     DEFAULT_CSS = """
     Panel {
-        & > #frame { width: 100%; max-width: 170; height: 100%; overflow-y: hidden; }
+        /* More specific than Dialog's rule, which would otherwise win or lose by the order of loading. */
+        & > Vertical#frame { width: 100%; max-width: 170; height: 100%; overflow-y: hidden; }
         & .outcome { display: none; max-height: 5; padding: 0 1; background: $foreground 10%; }
         & VerticalScroll { scrollbar-size-vertical: 1; scrollbar-background: transparent; }
         & .details { border-top: solid $foreground 25%; border-title-color: $foreground; border-title-style: bold; }
