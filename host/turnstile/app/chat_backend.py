@@ -52,8 +52,8 @@ class ChatBackend:
     def policy(self) -> Policy:
         return self.session.ports.policy
 
-    def begin(self, conversation: str | None, *, fork: bool, lift: list[str]) -> list[Event]:
-        self.session = self._open(conversation, fork=fork, mode=self._given.permission_mode, lift=lift)
+    def begin(self, conversation: str | None, *, fork: bool, new_id: str | None, lift: list[str]) -> list[Event]:
+        self.session = self._open(conversation, fork=fork, new_id=new_id, mode=self._given.permission_mode, lift=lift)
         return self._history(conversation)
 
     def open(
@@ -143,6 +143,7 @@ class ChatBackend:
         *,
         fork: bool,
         before_prompt: int | None = None,
+        new_id: str | None = None,
         mode: Mode | None = None,
         lift: list[str],
     ) -> Job:
@@ -158,6 +159,7 @@ class ChatBackend:
                 conversation,
                 fork=fork,
                 before_prompt=before_prompt,
+                new_id=new_id,
                 approve=self._approve,
                 listen=self._listen,
                 mode=mode,

@@ -11,9 +11,11 @@ from turnstile.config.load import load_settings
 from turnstile.config.settings import Settings
 from turnstile.core.gate.policy import Action, Mode, Rule
 from turnstile.core.options import Effort
+from turnstile.privacy.entry_secrets import without_secrets
 
 SETTINGS = {
     "model": ("model", "name"),
+    "fallback_model": ("model", "fallback"),
     "effort": ("model", "effort"),
     "system_prompt": ("model", "system_prompt"),
     "max_turns": ("limits", "turns"),
@@ -21,8 +23,11 @@ SETTINGS = {
     "max_total_tokens": ("limits", "tokens"),
     "timeout": ("limits", "seconds"),
     "permission_mode": ("permissions", "mode"),
+    "jobs": ("batch", "jobs"),
+    "total_budget_usd": ("batch", "usd"),
 }
-NOT_SAVED = ("system_prompt",)  # A conversation keeps the one that it began with.
+# A conversation keeps the system prompt that it began with, and a batch's row goes on alone.
+NOT_SAVED = ("system_prompt", "append_system_prompt", "jobs", "total_budget_usd")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +39,14 @@ class Flags:
 
     config: list[str] = field(default_factory=list)
     mcp_config: list[str] = field(default_factory=list)
+    """Files, or the JSON itself."""
+    strict_mcp_config: bool = False
     model: str | None = None
+    fallback_model: str | None = None
     effort: Effort | None = None
     system_prompt: str | None = None
+    append_system_prompt: str | None = None
+    without_server_tool: list[str] = field(default_factory=list)
     max_turns: int | None = None
     max_budget_usd: float | None = None
     max_total_tokens: int | None = None
@@ -45,30 +55,43 @@ class Flags:
     allow: list[str] = field(default_factory=list)
     allow_guarded: list[str] = field(default_factory=list)
     deny: list[str] = field(default_factory=list)
+    jobs: int | None = None
+    total_budget_usd: float | None = None
     demo: str | None = None
     """The scratch database, if the scripted demo stands in for Claude."""
     cwd: str = field(default_factory=os.getcwd)
 
     def settings(self) -> Settings:
         """Reads the configuration, with the folder's `.mcp.json` if the person has consented to it."""
-        found = project.find(Path(self.cwd))
+        found = None if self.strict_mcp_config else project.find(Path(self.cwd))
         settings = self.load(found.path if found and found.consented else None)
         return demo.settings(settings, self.demo) if self.demo else settings
 
     def load(self, project_file: Path | None = None) -> Settings:
         given = self._given()
+        named = [config if is_inline(config) else Path(self.cwd, config) for config in self.mcp_config]
         settings = load_settings(
             *self.config_files,
-            mcp_configs=[*([project_file] if project_file else []), *(Path(self.cwd, p) for p in self.mcp_config)],
+            mcp_configs=[project_file, *named] if project_file else named,
+            only_mcp_configs=self.strict_mcp_config,
             flags={option(name): (key, given[name]) for name, key in SETTINGS.items() if name in given},
             rules=self._rules(),
             folder=Path(self.cwd),
         )
-        return replace(settings, launch=self.to_json())
+        model = replace(
+            settings.model,
+            system_prompt="\n\n".join(filter(None, [settings.model.system_prompt, self.append_system_prompt])),
+            server_tools=tuple(tool for tool in settings.model.server_tools if tool not in self.without_server_tool),
+        )
+        return replace(settings, model=model, launch=self.to_json())
 
     @property
     def config_files(self) -> list[Path]:
         return [Path(self.cwd, path) for path in self.config]
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.config_files, *(Path(self.cwd, path) for path in self.mcp_config if not is_inline(path))]
 
     def adding(self, more: "Flags") -> "Flags":
         """Lists add up and single values are replaced. The folder and the demo's data stay."""
@@ -81,7 +104,8 @@ class Flags:
         return Flags(**merged)
 
     def to_json(self) -> Json:
-        return {name: value for name, value in sorted(self._given().items()) if name not in NOT_SAVED}
+        safe = replace(self, mcp_config=[_without_secrets(c) if is_inline(c) else c for c in self.mcp_config])
+        return {name: value for name, value in sorted(safe._given().items()) if name not in NOT_SAVED}
 
     @staticmethod
     def from_json(launch: Json) -> "Flags":
@@ -99,7 +123,15 @@ class Flags:
         ]
 
     def _given(self) -> Json:
-        return {name: value for name, value in vars(self).items() if value is not None and value != []}
+        return {name: value for name, value in vars(self).items() if value not in (None, []) and value is not False}
+
+
+def is_inline(mcp_config: str) -> bool:
+    return mcp_config.lstrip().startswith("{")
+
+
+def _without_secrets(inline: str) -> str:
+    return str(without_secrets({"args": [inline]})["args"][0])
 
 
 def option(name: str) -> str:

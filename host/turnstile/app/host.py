@@ -3,10 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from typing import Self
 
-from turnstile.app import demo
+from turnstile.app import demo, journals
 from turnstile.app.endpoint import Endpoint
 from turnstile.app.flags import Flags
 from turnstile.app.hooks import WaitingHook
@@ -20,7 +19,7 @@ from turnstile.claude.definitions import convert
 from turnstile.claude.model import Claude
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
-from turnstile.core.events import Emit, Event, RunStarted
+from turnstile.core.events import Emit, Event
 from turnstile.core.gate.policy import Mode, Policy, Rule
 from turnstile.core.ports import ApprovalRequest, Approve, Elicit, Question, Response
 from turnstile.core.run import Ports
@@ -91,6 +90,8 @@ class Host:
         *,
         fork: bool = False,
         before_prompt: int | None = None,
+        new_id: str | None = None,
+        save: bool = True,
         approve: Approve = leave_waiting,
         listen: Emit = ignore,
         elicit: Elicit | None = None,
@@ -102,49 +103,42 @@ class Host:
         """Opens a new conversation, a saved one or a copy of one.
 
         A saved one and its copies keep their model and their restrictions, but for the rules named in `lift` and, if
-        `mode` is given, the mode. `rules` are added to the configured ones.
+        `mode` is given, the mode. `rules` are added to the configured ones. `new_id` names a new one or a copy.
         """
         conversation = conversation and self.store.resolve(conversation)
-        with ExitStack() as undo:
-            # The lock comes before the reading, so that nothing is missed. A fork only reads the original.
-            journal = self.store.open(conversation) if conversation and not fork else self.store.create()
-            undo.callback(journal.close)
-            history = self.store.events(conversation) if conversation else []
-            last_run = next((event for event in reversed(history) if isinstance(event, RunStarted)), None)
-            kept = self._kept_restrictions(last_run).lifted(lift)
-            if conversation and fork:
-                journal = self.store.open(self.store.fork(conversation, before_prompt))
-                undo.callback(journal.close)
-                history = self.store.events(journal.id)
-
-            def hear(event: Event) -> None:
-                self._telemetry.observe(journal.id, event)
-                listen(event)
-
-            clock = WorkClock()
-            configured = self.settings.permissions.mode
-            ports = Ports(
-                model=self._model,
-                servers=JobServers(
-                    shared=self.servers, router=self._questions, elicit=elicit or self._elicit, clock=clock
-                ),
-                catalog=self.catalog,
-                programs=LocalPrograms(self.settings.folder),
-                policy=Policy(mode or stricter(configured, kept.mode), self.settings.rules, self.store.grants),
-                approve=approve,
-                listen=hear,
-                clock=clock,
-                patience=patience,
+        kept = self._kept_restrictions(conversation).lifted(lift)
+        if save:
+            journal, history = journals.saved(
+                self.store, conversation, fork=fork, before_prompt=before_prompt, id=new_id
             )
-            job = Job(
-                ports=ports,
-                settings=self.settings,
-                journal=journal,
-                history=history,
-                own_rules=[*kept.rules, *rules],
-                on_close=self._closed,
-            )
-            undo.pop_all()
+        else:
+            journal, history = journals.unsaved(self.store, conversation, id=new_id)
+
+        def hear(event: Event) -> None:
+            self._telemetry.observe(journal.id, event)
+            listen(event)
+
+        clock = WorkClock()
+        configured = self.settings.permissions.mode
+        ports = Ports(
+            model=self._model,
+            servers=JobServers(shared=self.servers, router=self._questions, elicit=elicit or self._elicit, clock=clock),
+            catalog=self.catalog,
+            programs=LocalPrograms(self.settings.folder),
+            policy=Policy(mode or stricter(configured, kept.mode), self.settings.rules, self.store.grants),
+            approve=approve,
+            listen=hear,
+            clock=clock,
+            patience=patience,
+        )
+        job = Job(
+            ports=ports,
+            settings=self.settings,
+            journal=journal,
+            history=history,
+            own_rules=[*kept.rules, *rules],
+            on_close=self._closed,
+        )
         if not mode and ports.policy.mode != configured:
             job.notices.append(f"This conversation keeps its {kept.mode} mode. --permission-mode MODE changes that.")
         for rule in kept.rules:
@@ -194,8 +188,8 @@ class Host:
     def _apply_servers(self) -> None:
         self.servers.apply(self.settings.servers, self.settings.broken_servers, folder=self.settings.folder)
 
-    def _kept_restrictions(self, last_run: RunStarted | None) -> Restrictions:
-        if not last_run:
+    def _kept_restrictions(self, conversation: str | None) -> Restrictions:
+        if not (last_run := conversation and self.store.last_run(conversation)):
             return Restrictions()
         if demo.is_in(self.settings) and "demo" not in last_run.launch:
             raise UsageError("That conversation was held with a real model, so the demo cannot go on with it.")

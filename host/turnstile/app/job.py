@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from turnstile.app.flags import Flags
+from turnstile.app.journals import OpenJournal
 from turnstile.app.restrictions import Restrictions, stricter
 from turnstile.app.result import LastRun, result_json
 from turnstile.app.waiting import WaitingCall, open_calls
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.config.model_names import full_name
 from turnstile.config.paths import own_folders
 from turnstile.config.settings import Settings
 from turnstile.core.events import Event, PromptSent, RunEnded
@@ -20,10 +21,7 @@ from turnstile.core.gate.waiting import approve_id
 from turnstile.core.run import Ports
 from turnstile.core.session import Session
 from turnstile.core.tools.tool import Result, Tool
-from turnstile.store.conversations import StoredJournal
-
-LEFT_WAITING = RunEnded("waiting", "A call waits for approval.", "tool_use")
-UNFINISHED = RunEnded("interrupted", "It has not come to an end.")
+from turnstile.store.unsaved import UnsavedJournal
 
 
 class Job(Session):
@@ -34,7 +32,7 @@ class Job(Session):
         *,
         ports: Ports,
         settings: Settings,
-        journal: StoredJournal,
+        journal: OpenJournal,
         history: Sequence[Event],
         own_rules: Sequence[Rule],
         on_close: Callable[["Job"], None],
@@ -42,14 +40,14 @@ class Job(Session):
         super().__init__(ports, settings, journal, history, {})
         self._settings = settings
         self._own_rules = own_rules
-        self._stored_journal = journal
+        self._open_journal = journal
         self._on_close = on_close
         self.notices: list[str] = []
         """What the next run tells the person."""
         self._waited_before = {call.approve_id for call in self.waiting}
-        self._last_run = LastRun()
+        self.last_run = LastRun()
         for event in history:
-            self._last_run.apply(event)
+            self.last_run.apply(event)
         self.own_calls: list[Tool] = []
         """The tools that the person has called with no model, and that have yet to answer."""
         self.reconfigure(settings)
@@ -61,13 +59,18 @@ class Job(Session):
         self.close()
 
     @property
+    def is_saved(self) -> bool:
+        return not isinstance(self._open_journal, UnsavedJournal)
+
+    @property
     def waiting(self) -> list[WaitingCall]:
-        return WaitingCall.among(self.id, open_calls(self.conversation))
+        """The calls that someone can answer. In a job that is not saved, nobody can."""
+        return WaitingCall.among(self.id, open_calls(self.conversation)) if self.is_saved else []
 
     @property
     def approve_id(self) -> str | None:
         """For `turnstile approve`, if calls wait. It answers those calls and no others."""
-        calls = self.conversation.waiting_calls
+        calls = [call.proposal for call in self.waiting]
         return approve_id(self.id, calls) if calls else None
 
     @property
@@ -77,11 +80,11 @@ class Job(Session):
 
     def result(self, end: RunEnded | None = None) -> Json:
         """What `--output-format json` prints of the last run."""
-        end = end or self._last_run.end or (LEFT_WAITING if self.waiting else UNFINISHED)
-        return result_json(end, self.id, denied=self._last_run.denied, waiting=self.waiting)
+        end = end or self.last_run.ending(waits=bool(self.waiting))
+        return result_json(end, self.id, denied=self.last_run.denied, waiting=self.waiting)
 
     def emit(self, event: Event) -> None:
-        self._last_run.apply(event)
+        self.last_run.apply(event)
         super().emit(event)
 
     async def run(self, prompt: str | PromptSent | None = None, *, schema: Json | None = None) -> RunEnded:
@@ -117,6 +120,11 @@ class Job(Session):
         finally:
             self.own_calls.remove(tool)
 
+    def switch(self, **model_options: Any) -> None:
+        if "name" in model_options:
+            model_options["name"] = full_name(model_options["name"])
+        super().switch(**model_options)
+
     def warnings(self) -> list[str]:
         return [*self.notices, *super().warnings()]
 
@@ -126,16 +134,14 @@ class Job(Session):
         if settings.permissions.mode != self._settings.permissions.mode:
             policy.mode = stricter(policy.mode, settings.permissions.mode)
         policy.rules = [*settings.rules, *(rule for rule in self._own_rules if rule not in settings.rules)]
-        flags = Flags.from_json(settings.launch)
-        named = [Path(settings.folder, path) for path in (*flags.config, *flags.mcp_config)]
-        policy.own_files = OwnFiles([*own_folders(), *named], settings.folder)
+        policy.own_files = OwnFiles([*own_folders(), *Flags.from_json(settings.launch).files], settings.folder)
         model = self.options.model
         self._settings = settings
         self.options = replace(settings, model=replace(settings.model, name=model.name, effort=model.effort))
 
     def close(self) -> None:
         """Lets another process take the conversation up. Calls that wait go on waiting."""
-        self._stored_journal.close()
+        self._open_journal.close()
         self._on_close(self)
 
     def _note_launch(self) -> None:

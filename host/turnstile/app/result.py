@@ -15,6 +15,8 @@ SUBTYPES = {
     "invalid_output": "error_max_structured_output_retries",
 }
 LIMIT_SUBTYPES = {"usd": "error_max_budget_usd", "tokens": "error_max_total_tokens", "seconds": "error_timeout"}
+LEFT_WAITING = RunEnded("waiting", "A call waits for approval.", "tool_use")
+UNFINISHED = RunEnded("interrupted", "It has not come to an end.")
 
 
 class LastRun:
@@ -37,6 +39,12 @@ class LastRun:
                 self._open[event.call_id] = event
             case CallFinished() if (call := self._open.pop(event.call_id, None)) and event.outcome == "denied":
                 self.denied.append(call)
+
+    def ending(self, *, waits: bool) -> RunEnded:
+        """Its end, or how things stand without one. A job whose calls wait is waiting, whatever stopped the run."""
+        if waits:
+            return self.end if self.end and self.end.status == "waiting" else LEFT_WAITING
+        return self.end or UNFINISHED
 
 
 def result_json(

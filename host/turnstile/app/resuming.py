@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from turnstile.app.flags import Flags
+from turnstile.app.flags import Flags, is_inline
 from turnstile.base.errors import UsageError
+from turnstile.privacy.secrets import SECRET
 from turnstile.store.conversations import Store
 
 
@@ -33,9 +34,9 @@ def flags_to_resume(store: Store, conversation: str, given: Flags, *, fork: bool
 
 
 def _still_there(files: list[str], flag: str, folder: str, *, replaced: bool) -> list[str]:
-    gone = [file for file in files if not Path(folder, file).exists()]
+    """Inline JSON is saved without its secrets, so with any it has to be given again, like a file that is gone."""
+    gone = [file for file in files if (SECRET in file if is_inline(file) else not Path(folder, file).exists())]
     if gone and not replaced:
-        raise UsageError(
-            f"This job was started with {flag} {gone[0]}, which is gone. Put it back, or name another with {flag}."
-        )
+        cause = "whose secrets were not saved" if is_inline(gone[0]) else "which is gone"
+        raise UsageError(f"This job was started with {flag} {gone[0]}, {cause}. Give it, or another, with {flag}.")
     return [file for file in files if file not in gone]

@@ -59,7 +59,7 @@ async def _answer(args: Namespace, answer: Answer) -> int:
     conversation, digest = split_id(args.id)
     with closing(Store(state_dir())) as store:
         flags = flags_to_resume(store, conversation, flags_of(args))
-    report = Report(flags, args.output_format)
+    report = Report(flags, args.output_format, verbose=args.verbose)
     given = GivenAnswer(answer)
     async with open_host(flags) as host:
         job = host.open(conversation, approve=given, listen=report.listen, mode=args.permission_mode, lift=args.lift)

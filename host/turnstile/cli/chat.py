@@ -111,7 +111,7 @@ async def start_backend(
     backend = ChatBackend(flags_to_start(args), approve=approve, elicit=elicit, listen=listen)
     try:
         conversation = args.resume or (backend.store.latest(backend.flags.cwd) if args.latest else None)
-        history = backend.begin(conversation, fork=args.fork_session, lift=args.lift)
+        history = backend.begin(conversation, fork=args.fork_session, new_id=args.session_id, lift=args.lift)
     except BaseException:
         await backend.close()
         raise

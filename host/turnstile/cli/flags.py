@@ -29,9 +29,14 @@ def settings_for(args: Namespace, project: Path | None = None) -> Settings:
 
 
 def check_resuming(args: Namespace) -> None:
+    resumes = args.latest or args.resume is not None
     for name, given in (("--fork-session", args.fork_session), ("--lift", args.lift)):
-        if given and not (args.latest or args.resume is not None):
+        if given and not resumes:
             raise UsageError(f"{name} needs --continue or --resume ID.")
+    if args.session_id and resumes and not args.fork_session:
+        raise UsageError("--session-id names a new conversation, so with --continue or --resume add --fork-session.")
+    if args.no_session_persistence and not args.print:
+        raise UsageError("--no-session-persistence needs -p.")
 
 
 def resume_command(flags: Flags, conversation: str) -> str:
@@ -40,5 +45,5 @@ def resume_command(flags: Flags, conversation: str) -> str:
     for name, given in flags.to_json().items():
         if name not in NOT_REPEATED:
             for value in given if isinstance(given, list) else [given]:
-                words += [option(name), str(value)]
+                words += [option(name)] if value is True else [option(name), str(value)]
     return shlex.join(words)

@@ -29,17 +29,26 @@ async def prompt(args: Namespace) -> int:
     sent = await read_prompt(args.prompt, schema)
     if not (sent or args.resume or args.latest):
         raise UsageError('-p needs a prompt, as in: turnstile -p "What is the status of APP-000123?"')
+    on_copy = args.fork_session or args.no_session_persistence
     with closing(Store(state_dir())) as store:
-        conversation = args.resume or (_latest(store, args, flags, bool(sent)) if args.latest else None)
+        conversation = args.resume
+        if args.latest and not conversation:
+            conversation = _latest(store, flags, adds_prompt=bool(sent) and not on_copy)
         if conversation:
-            flags = flags_to_resume(store, conversation, flags, fork=args.fork_session)
-    report = Report(flags, args.output_format)
+            flags = flags_to_resume(store, conversation, flags, fork=on_copy)
+    report = Report(flags, args.output_format, verbose=args.verbose)
     async with open_host(flags) as host:
         job = host.open(
-            conversation, fork=args.fork_session, listen=report.listen, mode=args.permission_mode, lift=args.lift
+            conversation,
+            fork=args.fork_session,
+            new_id=args.session_id,
+            save=not args.no_session_persistence,
+            listen=report.listen,
+            mode=args.permission_mode,
+            lift=args.lift,
         )
-        if args.system_prompt and job.conversation.prefix:
-            tell("A conversation keeps the system prompt that it began with, so --system-prompt has no effect.")
+        if (args.system_prompt or args.append_system_prompt) and job.conversation.prefix:
+            tell("A conversation keeps the system prompt that it began with, so the one given now has no effect.")
         if sent:
             host.start()
             sent = await with_mentions(sent, host)
@@ -61,9 +70,9 @@ async def work(host: Host, job: Job, report: Report, prompt: PromptSent | None =
         raise
 
 
-def _latest(store: Store, args: Namespace, flags: Flags, has_prompt: bool) -> str:
+def _latest(store: Store, flags: Flags, *, adds_prompt: bool) -> str:
     latest = store.latest(flags.cwd)
-    if has_prompt and not args.fork_session and store.waiting(latest):
+    if adds_prompt and store.waiting(latest):
         raise UsageError(
             f"This folder's latest conversation, {latest}, is a job that waits for approval, so the prompt was not "
             f"sent. `turnstile pending` shows its calls. To add the prompt to that job, use --resume {latest}."

@@ -1,11 +1,13 @@
 """The command line. Each command names its function, which is imported only when it runs."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from turnstile.base.errors import UsageError
+from turnstile.cli.claude_code import respelled
 from turnstile.core.gate.policy import Mode
 from turnstile.core.options import Effort
 
@@ -16,6 +18,8 @@ EXAMPLES = """examples:
   git diff | turnstile -p "Review this"             piped input is attached
   turnstile mcp add git -- uvx mcp-server-git       add a server
   turnstile -c                                      go on with the last conversation
+
+Claude Code's options work too: --allowedTools, --append-system-prompt, --session-id and more.
 
 exit status: 0 answered, 1 failed, 2 usage, 3 limit reached, 4 a call waits, 5 no valid JSON,
 130 interrupted"""
@@ -33,6 +37,9 @@ def parse(argv: Sequence[str], args: argparse.Namespace) -> None:
     """Fills `args` step by step, so that even a usage error can be printed in the format that was asked for."""
     split = argv.index("--") if "--" in argv else len(argv)
     words, args.after_dashes = argv[:split], list(argv[split + 1 :])
+    _add_output_format((early := Parser(add_help=False)).add_argument)
+    early.parse_known_args(words, args)
+    words = respelled(words)
     options = shared_options()
     _, rest = options.parse_known_args(words, args)
     if not rest or (args.print and not {"-h", "--help"} & set(rest)):
@@ -62,13 +69,50 @@ def _absolute(path: str) -> str:
     return str(Path(path).expanduser().absolute())
 
 
+def _file_or_json(config: str) -> str:
+    return config if config.lstrip().startswith("{") else _absolute(config)
+
+
+def _text_of_file(path: str) -> str:
+    from turnstile.base.reading import decode, read_file
+
+    return decode(read_file(Path(path).expanduser()), path)
+
+
+def _uuid(text: str) -> str:
+    import uuid
+
+    try:
+        return str(uuid.UUID(text))
+    except ValueError:
+        raise argparse.ArgumentTypeError("it takes a UUID, such as `uuidgen` prints") from None
+
+
+def _add_output_format(add: Callable[..., object]) -> None:
+    add("--output-format", choices=["text", "json", "stream-json"], default="text", help="for -p, approve and deny")
+
+
+def _add_claude_codes_options(add: Callable[..., object]) -> None:
+    """The help names them in one line, and docs/claude-code.md explains them."""
+    add = partial(add, help=argparse.SUPPRESS)
+    add("--append-system-prompt")
+    add("--system-prompt-file", dest="system_prompt", type=_text_of_file)
+    add("--append-system-prompt-file", dest="append_system_prompt", type=_text_of_file)
+    add("--strict-mcp-config", action="store_true")
+    add("--session-id", type=_uuid)
+    add("--no-session-persistence", action="store_true")
+    add("--fallback-model", type=lambda names: names.partition(",")[0].strip())
+    add("--without-server-tool", action="append")
+
+
 def shared_options() -> Parser:
     """Those that work before and after a command's name."""
     parser = Parser(prog="turnstile", add_help=False)
     parser.set_defaults(run=None, prompt="")
     add = parser.add_argument_group("conversation").add_argument
     add("-p", "--print", action="store_true", help="do one job with no interface and print the answer")
-    add("--output-format", choices=["text", "json", "stream-json"], default="text", help="for -p, approve and deny")
+    _add_output_format(add)
+    add("--verbose", action="store_true", help="with no interface: list each call, and the cost, on stderr")
     add("--json-schema", metavar="JSON", help="for -p and batch: answer with JSON that fits this schema")
     add("--demo", action="store_true", help="use a scripted stand-in for Claude and scratch data")
     add("-c", "--continue", action="store_true", dest="latest", help="go on with this folder's last conversation")
@@ -78,12 +122,12 @@ def shared_options() -> Parser:
     add("--config", type=_absolute, metavar="FILE", action="append", help="a TOML file to merge over your own")
     add(
         "--mcp-config",
-        type=_absolute,
+        type=_file_or_json,
         metavar="FILE",
         action="append",
-        help="more servers, from another host's JSON file",
+        help="more servers, from another host's JSON file or inline JSON",
     )
-    add("--model", metavar="NAME", help="such as claude-opus-5-5")
+    add("--model", metavar="NAME", help="such as claude-opus-5-5, or opus, sonnet or haiku")
     add("--effort", choices=get_args(Effort), help="how hard Claude thinks")
     add("--system-prompt", metavar="TEXT", help="replaces the default, for a new conversation")
     add = parser.add_argument_group("limits for one prompt").add_argument
@@ -96,6 +140,7 @@ def shared_options() -> Parser:
     add("--allow", metavar="PATTERN", action="append", help="run these without asking: 'loans.add_note', 'git.*'")
     add("--deny", metavar="PATTERN", action="append", help="refuse these; both take 'PATTERN when CONDITION'")
     add("--lift", metavar="PATTERN", action="append", default=[], help="drop a rule that a resumed conversation keeps")
+    _add_claude_codes_options(parser.add_argument)
     return parser
 
 
@@ -128,6 +173,15 @@ def command_parser(options: Parser) -> tuple[Parser, list[str]]:
         add("--reason", default="", metavar="TEXT", help="for the record; Claude is told why a call was denied")
         if answer == "approve":
             add("--arguments", metavar="JSON", help="run a single call with these arguments instead")
+    example = "batch queue.csv --prompt 'Review {Application}' --output reviews.csv"
+    add = command(top, "batch", "batch:run", "run a prompt for each row of a file; run it again to go on", example)
+    add("file", metavar="FILE", help="a CSV file, a workbook, JSON Lines, or text with a {line} for each row")
+    add("--prompt", dest="template", required=True, metavar="TEXT", help="{Column} stands for a row's cell")
+    add("--output", metavar="FILE", help="a .jsonl or .csv file; default: JSON Lines on stdout")
+    add("--jobs", type=int, metavar="N", help="rows at once")
+    add("--total-budget-usd", type=float, metavar="X", help="for all rows; --max-budget-usd is for each")
+    add("--label", default="", metavar="TEXT", help="with a new label, every row is done anew")
+    add("--sheet", metavar="NAME", help="of a workbook")
 
     mcp = command(top, "mcp", None, "add, list and remove servers")
     add = command(mcp, "add", "servers:add", "add a server", "mcp add git -- uvx mcp-server-git")

@@ -100,14 +100,18 @@ class Report:
             print_json(job.result(end))
         elif end.status == "answered":
             print_text(end.text)
-        if end.status == "waiting":
+        if end.status == "waiting" and not job.is_saved:
+            names = ", ".join(f"{call.server}.{call.tool}" for call in job.conversation.waiting_calls)
+            tell(f"turnstile: {names} needs approval, which a job that is not saved cannot wait for. See --allow.")
+        elif end.status == "waiting":
             self._tell_what_waits(job)
         elif end.status != "answered":
             tell(f"turnstile: {end.text}")
         if end.status != "waiting" and (self._progress or end.status == "limit"):
             from turnstile.render.figures import dollars
 
-            tell(f"Cost: {dollars(end.cost)}. To go on: {resume_command(self._flags, job.id)}")
+            way_on = f" To go on: {resume_command(self._flags, job.id)}" if job.is_saved else ""
+            tell(f"Cost: {dollars(end.cost)}.{way_on}")
         return EXIT_STATUS[end.status]
 
     def _note(self, decision: CallDecided) -> None:

@@ -15,7 +15,7 @@ from turnstile.render.figures import dollars
 from turnstile.render.safe import one_line, visible
 from turnstile.store.conversations import Store, Summary
 
-ROW = "{:8}  {:16}  {:>7}  {:>8}  {}"
+ROW = "{:{width}}  {:16}  {:>7}  {:>8}  {}"
 NARROWEST_TITLE = 20
 
 
@@ -27,8 +27,11 @@ def show_all(args: Namespace) -> int:
         print_json([vars(s) | {"updated": datetime.fromtimestamp(s.updated, UTC).isoformat()} for s in summaries])
     elif summaries:
         columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-        room = max(NARROWEST_TITLE, columns - len(ROW.format(*[""] * 5)))
-        print("\n".join([ROW.format("ID", "UPDATED", "PROMPTS", "COST", "TITLE"), *(_row(s, room) for s in summaries)]))
+        row = partial(ROW.format, width=max(len(summary.id) for summary in summaries))
+        room = max(NARROWEST_TITLE, columns - len(row(*[""] * 5)))
+        print(
+            "\n".join([row("ID", "UPDATED", "PROMPTS", "COST", "TITLE"), *(row(*_cells(s, room)) for s in summaries)])
+        )
     else:
         tell("No conversation holds all of those words." if search else "There are no conversations yet.")
     return 0
@@ -68,7 +71,7 @@ async def export(args: Namespace) -> int:
     return 0
 
 
-def _row(summary: Summary, room: int) -> str:
+def _cells(summary: Summary, room: int) -> tuple[object, ...]:
     updated = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.updated))
     title = ("[waiting] " if summary.waiting else "") + one_line(summary.title)
-    return ROW.format(summary.id, updated, summary.prompts, dollars(summary.cost), shorten(title, room))
+    return summary.id, updated, summary.prompts, dollars(summary.cost), shorten(title, room)

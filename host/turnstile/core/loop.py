@@ -16,6 +16,7 @@ from turnstile.core.gate.closing import close_open_calls
 from turnstile.core.gate.gate import Gate
 from turnstile.core.gate.turn import Turn
 from turnstile.core.options import Options
+from turnstile.core.ports import ModelUnavailable
 from turnstile.core.tools.tool import Tool
 
 NUDGE = "Your last reply was empty. Go on with the work, or give the user your answer."
@@ -58,7 +59,13 @@ class Agent:
                         f"Stopped: the same calls got the same results {options.limits.repeats} times (limits.repeats)."
                     )
                     return RunEnded("limit", text, "tool_use", limit="repeats")
-            reply = await self._ask(attempt)
+            try:
+                reply = await self._ask(attempt)
+            except ModelUnavailable as error:
+                if not options.model.fallback:
+                    raise
+                attempt = options = self._fall_back(options, options.model.fallback, str(error))
+                continue
             if isinstance(reply, RunEnded):
                 return reply
             reason = reply.stop_reason or ""
@@ -88,8 +95,7 @@ class Agent:
                 ):
                     retried.add(reason)
                 case "refusal" if fallback := options.model.fallback:
-                    self.emit(Noticed(f"{_refusal(reply)} Asking {fallback} instead."))
-                    attempt = options = replace(options, model=replace(options.model, name=fallback, fallback=None))
+                    attempt = options = self._fall_back(options, fallback, _refusal(reply))
                 case "refusal":
                     self.requester.withdraw_refused()
                     return RunEnded("refused", _refusal(reply), reason)
@@ -122,6 +128,10 @@ class Agent:
             return RunEnded("invalid_output", output.failure, reply.stop_reason)
         self.emit(AnswerRejected(output.correction))
         return None
+
+    def _fall_back(self, options: Options, fallback: str, cause: str) -> Options:
+        self.emit(Noticed(f"{cause} Asking {fallback} instead."))
+        return replace(options, model=replace(options.model, name=fallback, fallback=None))
 
     async def _turn(self, options: Options) -> Turn:
         run = self.gate.run

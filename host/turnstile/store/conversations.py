@@ -21,7 +21,7 @@ from turnstile.store.database import Database, when_unlocked
 from turnstile.store.grants import StoredGrants
 from turnstile.store.journal import Busy, StoredJournal, add_conversation, read_result, save_event
 
-__all__ = ["Busy", "Store", "StoredJournal", "Summary"]
+__all__ = ["Busy", "Store", "StoredJournal", "Summary", "new_id"]
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,19 @@ class Store:
         self._database = Database(folder)
         self.grants = StoredGrants(self._database)
 
-    def create(self) -> StoredJournal:
-        """Nothing is saved until its first event."""
-        return StoredJournal(self._database, _new_id(), saved=False)
+    def create(self, id: str | None = None) -> StoredJournal:
+        """Nothing is saved until its first event. A given `id` must be free, and fit to name a file."""
+        journal = StoredJournal(self._database, id or new_id(), saved=False)
+        if id:
+            journal.claim()
+            if self.has(id):
+                journal.close()
+                raise _taken(id)
+        return journal
+
+    def has(self, id: str) -> bool:
+        with self._database.read() as connection:
+            return _exists(connection, id)
 
     def open(self, id: str) -> StoredJournal:
         """Makes the caller its one writer, or raises Busy. Read its events after this, so as to have them all."""
@@ -155,15 +165,17 @@ class Store:
         with self._database.read() as connection:
             return list(ledger.spending(connection, since=since, until=until))
 
-    def fork(self, id: str, before_prompt: int | None = None) -> str:
+    def fork(self, id: str, before_prompt: int | None = None, copy_id: str | None = None) -> str:
         """Returns the copy's id. Grants that were given for the original alone stay with it."""
         from turnstile.store.forks import forked
 
-        events, copy = [*forked(self.events(id), before_prompt), Forked(id)], _new_id()
+        events, copy = [*forked(self.events(id), before_prompt), Forked(id)], copy_id or new_id()
         finished = [event.call_id for event in events if isinstance(event, CallFinished)]
         stored = [(copy, id, key) for call in finished for key in (call, value_id(call))]
         with self._database.write() as connection:
             _require(connection, id)
+            if _exists(connection, copy):
+                raise _taken(copy)
             add_conversation(connection, copy)
             for event in events:
                 save_event(connection, copy, event)
@@ -204,13 +216,21 @@ def _parsed(database: Database, id: str, texts: Iterable[str]) -> list[Event]:
         ) from error
 
 
-def _new_id() -> str:
+def new_id() -> str:
     return base64.b32encode(os.urandom(5)).decode().lower()
 
 
+def _exists(connection: Connection, id: str) -> bool:
+    return bool(connection.execute("SELECT 1 FROM conversations WHERE id = ?", (id,)).fetchone())
+
+
 def _require(connection: Connection, id: str) -> None:
-    if not connection.execute("SELECT 1 FROM conversations WHERE id = ?", (id,)).fetchone():
+    if not _exists(connection, id):
         raise _unknown(id)
+
+
+def _taken(id: str) -> UsageError:
+    return UsageError(f"There is a conversation {id} already. Go on with it by --resume {id}, or choose another id.")
 
 
 def _unknown(id: str) -> UsageError:
