@@ -1,8 +1,7 @@
 import asyncio
 import json
-import os
-import signal
 
+import psutil
 import pytest
 
 from tests.mcp_client.rig import eventually, said
@@ -44,7 +43,7 @@ async def test_a_server_that_keeps_dying_is_given_up(rig, monkeypatch):
     monkeypatch.setattr(server, "BACKOFF_SECONDS", (0.01, 60))
     await rig.connect(rig.local())
     (rig.folder / "s.crash").touch()
-    os.kill(rig.pids()[0], signal.SIGKILL)
+    psutil.Process(rig.pids()[0]).kill()
     await rig.until(lambda: "DATABASE_URL" in rig.info().error)
     assert rig.info().state == "retrying" and rig.info().tools
     result = await rig.call("echo")

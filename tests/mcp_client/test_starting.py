@@ -209,8 +209,10 @@ async def test_no_child_or_grandchild_outlives_the_pool(rig, monkeypatch, faults
     await eventually(lambda: not any(map(alive, rig.pids())))
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-async def test_no_child_outlives_a_signalled_host(rig, home, number):
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals that can be handled")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+async def test_no_child_outlives_a_signalled_host(rig, home, name):
+    number = signal.Signals[name]
     server = rig.local("parent", "stubborn")
     home.configure(servers={"s": {"command": server.command, "args": list(server.args)}})
     with subprocess.Popen([TURNSTILE, "call", "s.stall"], stderr=subprocess.DEVNULL) as host:

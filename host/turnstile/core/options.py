@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
+from turnstile.core.choices import Effort as Effort
+
 ProviderName = Literal["anthropic", "bedrock", "vertex", "foundry"]
 ServerTool = Literal["web_search", "web_fetch", "code_execution"]
 

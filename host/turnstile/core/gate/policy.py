@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from turnstile.base.wire import Json, dumps, shorten
+from turnstile.core.choices import Mode as Mode
 from turnstile.core.gate import conditions, patterns
 from turnstile.core.gate.own_files import OwnFiles
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:  # The settings hold rules, and load before the first frame.
     from turnstile.core.events import Decider
     from turnstile.core.tools.tool import Tool
 
-Mode = Literal["ask-all", "default", "read-only", "allow-all"]
 Action = Literal["allow", "ask", "deny"]
 
 TRUSTED_READ = "trusted read"
