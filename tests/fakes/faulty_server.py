@@ -113,6 +113,32 @@ def flood(call, steps):
     return text("finished")
 
 
+def task_file(task_id):
+    """Tasks outlive the process. One ends when a test, or an answer, writes its last state here."""
+    return RECORD.with_suffix(f".{task_id}")
+
+
+@tool
+def research(call, asks=False):
+    state = {"status": "working", "statusMessage": "Reading"}
+    if asks:
+        question = {
+            "method": "elicitation/create",
+            "params": {"message": "Which?", "requestedSchema": {"type": "object", "properties": {}}},
+        }
+        state = {"status": "input_required", "inputRequests": {"which": question}}
+    task_file("t1").write_text(json.dumps(state))
+    return {"resultType": "task", "taskId": "t1", **state}
+
+
+def get_task(call):
+    if not (file := task_file(call.params["taskId"])).exists():
+        raise Refusal({"code": -32602, "message": "No such task"})
+    return {"taskId": call.params["taskId"], "pollIntervalMs": 1} | json.loads(
+        file.read_text() or '{"status": "working"}'
+    )
+
+
 @tool
 def grow(call, announcements=1):
     TOOLS["grown"] = echo
@@ -202,6 +228,9 @@ def read_resource(call):
 METHODS = {
     "initialize": initialize,
     "tools/list": list_tools,
+    "tasks/get": get_task,
+    "tasks/update": lambda _: {},
+    "tasks/cancel": lambda _: {},
     "tools/call": lambda call: TOOLS[call.params["name"]](call, **call.params.get("arguments", {})),
 }
 LIBRARY = {

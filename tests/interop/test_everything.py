@@ -13,7 +13,7 @@ from tests.interop.conftest import info_of
 from tests.interop.installed import NODE, NODE_BIN
 from tests.mcp_client.rig import eventually
 from turnstile.base.wire import of_type, text_of
-from turnstile.core.events import CallFinished, CallProgressed
+from turnstile.core.events import CallFinished, CallProgressed, TaskStarted
 from turnstile.core.ports import Response
 
 EVERYTHING = str(NODE_BIN / "mcp-server-everything")
@@ -132,3 +132,21 @@ async def test_it_sees_only_the_variables_that_it_was_given(connect, use):
     host = await connect(**STDIO, env={"GIVEN": "yes"})
     seen = json.loads((await use(host, "get-env"))["text"])
     assert seen["GIVEN"] == "yes" and "ANTHROPIC_API_KEY" not in seen
+
+
+async def test_a_task_shows_its_stages_and_asks_its_question(host, use, person, questions):
+    assert "Research Report: owls" in (await use(host, "simulate-research-query", topic="owls", ambiguous=True))["text"]
+    assert "multiple interpretations" in questions[0].message
+    assert {"Analyzing content...", "Generating report..."} <= {step.message for step in person.saw(CallProgressed)}
+
+
+async def test_after_a_quit_its_task_is_rejoined_where_the_server_still_has_it(host, server, start, api, person):
+    api.will([call("s__simulate-research-query", topic="owls")], "Done")
+    run = asyncio.create_task(ask(host))
+    await person.until(TaskStarted)
+    run.cancel()
+    await asyncio.wait([run])
+    assert (await (await start("--continue")).session.run()).text == "Done"
+    # It keeps tasks in memory, for each session. Only one over streamable HTTP outlasts its connection.
+    expected = "Research Report: owls" if server.get("url", "").endswith("/mcp") else "may have run"
+    assert expected in api.results()[0]["text"]

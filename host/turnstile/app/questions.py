@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from turnstile.base.clock import WorkClock
 from turnstile.base.wire import Json
-from turnstile.core.ports import Elicit, OnProgress, Question, Response, Servers
-from turnstile.core.tools.tool import Result, ServerInfo, Tool
+from turnstile.core.ports import Elicit, OnProgress, OnTask, Question, Response, Servers
+from turnstile.core.tools.tool import Result, ServerInfo, TaskHandle, Tool
 
 PATIENCE_SECONDS = 30
 
@@ -83,6 +83,13 @@ class JobServers:
     async def settle(self, seconds: float | None = None) -> None:
         await self.shared.settle(seconds)
 
-    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
+    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress, on_task: OnTask | None = None) -> Result:
         with self.router.calling(tool.server, self.elicit, self.clock):
-            return await self.shared.call(tool, arguments, on_progress)
+            return await self.shared.call(tool, arguments, on_progress, on_task)
+
+    async def rejoin(self, server: str, tool: str, task: TaskHandle, on_progress: OnProgress) -> Result:
+        with self.router.calling(server, self.elicit, self.clock):
+            return await self.shared.rejoin(server, tool, task, on_progress)
+
+    def cancel_task(self, server: str, task: TaskHandle) -> None:
+        self.shared.cancel_task(server, task)

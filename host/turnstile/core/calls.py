@@ -10,9 +10,11 @@ from turnstile.core.events import (
     CallProposed,
     CallStarted,
     CallWaiting,
+    TaskStarted,
 )
+from turnstile.core.tools.tool import TaskHandle
 
-CallEvent = CallProposed | CallWaiting | CallEdited | CallDecided | CallStarted | CallFinished
+CallEvent = CallProposed | CallWaiting | CallEdited | CallDecided | CallStarted | TaskStarted | CallFinished
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Call:
     """An edit that the person has not allowed yet."""
     decision: CallDecided | None = None
     start: CallStarted | None = None
+    task: TaskHandle | None = None
     finish: CallFinished | None = None
     children: dict[str, "Call"] = field(default_factory=dict)
     """The calls that its subagent or program has made."""
@@ -70,6 +73,8 @@ class Call:
                 self.decision, self.waiting = event, None
             case CallStarted():
                 self.start = event
+            case TaskStarted():
+                self.task = TaskHandle(event.task_id, event.session)
             case CallFinished():
                 self.finish, self.waiting = event, None
 

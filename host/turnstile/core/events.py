@@ -288,6 +288,15 @@ class CallStarted(Event):
 
 
 @dataclass(frozen=True)
+class TaskStarted(Event):
+    """The server answered the call with a task, which a later run can ask after."""
+
+    call_id: str
+    task_id: str
+    session: str = ""
+
+
+@dataclass(frozen=True)
 class CallProgressed(Event):
     saved = False
     call_id: str

@@ -9,11 +9,12 @@ from turnstile.base.wire import Json
 from turnstile.core.events import Emit, Event, ReplyReceived
 from turnstile.core.gate.evidence import Evidence
 from turnstile.core.gate.policy import Grant
-from turnstile.core.tools.tool import Result, ServerInfo, Tool
+from turnstile.core.tools.tool import Result, ServerInfo, TaskHandle, Tool
 
 Fault = Literal["too_long", "too_big", "thinking", "media", "tool", "feature", "other"]
 Proposer = Literal["claude", "subagent", "program", "person"]
 OnProgress = Callable[[float, float | None, str | None], None]
+OnTask = Callable[[TaskHandle], None]
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,18 @@ class Servers(Protocol):
         """Sorted by name. A server's `tools` stays the same object until its list changes."""
 
     async def settle(self, seconds: float | None = None) -> None:
-        """Returns when no server is on its first start, or after `seconds`."""
+        """Returns when no server is on its first start, or after `seconds`. Expired lists are fetched anew."""
 
-    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
-        """Sends the call at most once. Every failure is a result; only cancellation raises."""
+    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress, on_task: OnTask | None = None) -> Result:
+        """Sends the call at most once. Every failure is a result; only cancellation raises.
+
+        If the server answers with a task, `on_task` gets its handle, and cancelling the call leaves the task running.
+        """
+
+    async def rejoin(self, server: str, tool: str, task: TaskHandle, on_progress: OnProgress) -> Result:
+        """Waits for the result of a task that an earlier run began."""
+
+    def cancel_task(self, server: str, task: TaskHandle) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)

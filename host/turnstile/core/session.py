@@ -27,7 +27,8 @@ from turnstile.core.events import (
     RunEnded,
     RunStarted,
 )
-from turnstile.core.gate.closing import close_all_but_resumable, close_all_but_waiting, close_open_calls
+from turnstile.core.gate import tasks
+from turnstile.core.gate.closing import close_all_but_resumable, close_all_but_waiting, close_calls, close_open_calls
 from turnstile.core.gate.gate import Gate
 from turnstile.core.gate.provenance.folding import Provenance
 from turnstile.core.gate.turn import Turn
@@ -79,6 +80,7 @@ class Session:
         """Saves first, so that nothing is shown or sent that a crash could lose."""
         if event.saved:
             self.journal.append(event, durable=isinstance(event, CallStarted) and not event.read_only)
+            tasks.cancel_if_given_up(event, self.conversation, self.ports.servers)
             self._fold(event)
         if isinstance(event, ReplyReceived):
             self.budget.charge(event)
@@ -117,6 +119,7 @@ class Session:
         return [
             *(f"Going on without {server}, which joins when it is ready." for server in sorted(snapshot.starting)),
             *(f"Going on without {info.name}: {info.error}" for info in infos if info.error and info.state != "ready"),
+            *(f"{info.name}: {info.warning}" for info in infos if info.warning),
             *(f"{server}.{tool} is withheld: {why}" for (server, tool), why in snapshot.withheld.items()),
             *(str(mistake) for mistake in mistakes if not mistake.unsafe),
         ]
@@ -187,7 +190,7 @@ class Session:
     async def _run(self, prompt: PromptSent | None) -> RunEnded:
         self.recover()
         if prompt:  # It may well say to stop what a crash or a limit cut short.
-            close_all_but_waiting(self.conversation, "Turnstile stopped", self.emit)
+            close_all_but_waiting(self.conversation, "Turnstile stopped", self.emit, keep_tasks=True)
         if (prompt or self.queue) and self.conversation.open_prompt and not self.conversation.waiting_calls:
             self.emit(PromptAbandoned())
         self.emit(RunStarted(self.options.model.name, self.options.model.effort, self.launch))
@@ -196,6 +199,12 @@ class Session:
         if not (self.conversation.unfinished or self.queue):
             return RunEnded("failed", "There is nothing to go on with. Send a prompt.")
         await self._get_ready()
+        for call in tasks.open_tasks(self.conversation):
+            if why := tasks.why_out_of_reach(call, self.ports.servers):
+                if not prompt:
+                    way_out = "Mend that and resume, or send a prompt to go on without its result."
+                    return RunEnded("failed", f"A call is still open as a task. {why} {way_out}")
+                close_calls([call], self.conversation, "its server went out of reach", self.emit)
         gate = self._gate(self.budget)
         agent = Agent(
             conversation=self.conversation, requester=self._requester, gate=gate, emit=self.emit, queue=self.queue
@@ -217,10 +226,10 @@ class Session:
         ports, name = self.ports, self.options.model.name
         info = await ports.model.describe(name)
         self.window = info.window
-        if not self._settled:
-            # A call that waits again needs its server, however slow that is.
-            await ports.servers.settle(None if self.conversation.open_calls else ports.patience)
-            self._settled = True
+        # A call that is taken up again needs its server, however slow that is.
+        patience = None if self.conversation.open_calls else ports.patience
+        await ports.servers.settle(0 if self._settled else patience)
+        self._settled = True
         notices = self.warnings()
         if not info.priced:
             notices.append(f"{name} has no known price, so the dollar limit cannot hold. Set one under [prices].")

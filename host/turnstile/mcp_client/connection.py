@@ -9,28 +9,41 @@ from typing import Any, Protocol
 
 import anyio
 import mcp_types as types
-from mcp import Client
+from mcp import Client, Method
 from mcp.client import MCPMessage, NotificationFilter
 from mcp.client.extension import advertise
+from mcp.client.session import ClientRequestContext
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, UrlElicitationRequiredError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import ValidationError
+from pydantic import RootModel, TypeAdapter, ValidationError
 
 from turnstile.base.wire import Json, dumps, shorten
 from turnstile.config.settings import ServerSettings
+from turnstile.core.tools.tool import TaskHandle
 from turnstile.mcp_client.answers import raw_answer, raw_request, set_aside
+from turnstile.mcp_client.catalog import as_object, named
 from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NoAnswer, NotSent, ServerError, refusal
 from turnstile.mcp_client.handshake import Handshake
+from turnstile.mcp_client.http_session import HttpSession
 from turnstile.mcp_client.lists import SKILLS, Lists
 from turnstile.mcp_client.progress import Progress, ProgressRoutes
 from turnstile.mcp_client.questions import Questions
+
+TASKS = "io.modelcontextprotocol/tasks"
+TASK_LIFETIME_MS = 24 * 3600 * 1000
+"""What we ask a server of 2025-11-25 for, so that a result is still there after a night."""
+
+
+class _AnyParams(types.RequestParams, extra="allow"):
+    pass
 
 
 class Channel(Protocol):
     """What carries a connection: a process, or an address."""
 
     lost: asyncio.Future[ServerError]
+    session: HttpSession
 
     def transport(self) -> AbstractAsyncContextManager[Any]: ...
 
@@ -48,15 +61,16 @@ class Connection:
         probe: bool,
         settings: Callable[[], ServerSettings],
         questions: Questions,
+        progress: ProgressRoutes,
         lists_changed: Callable[[], None],
         log: Callable[[str], None],
     ) -> None:
         self._channel, self._settings, self._questions, self._log = channel, settings, questions, log
         self._requests = 0
-        self.lost = channel.lost
+        self.lost, self.session = channel.lost, channel.session
         self.handshake = Handshake(settings().startup_timeout, self._explain)
         self.lists = Lists(self._page, lists_changed, log)
-        self.progress = ProgressRoutes()
+        self._progress = progress
         self.client = Client(
             channel.transport(),
             mode="auto" if probe else "legacy",
@@ -65,7 +79,7 @@ class Connection:
             list_roots_callback=questions.list_roots if questions.roots else None,
             log_level="info",
             validate_tool_results=False,  # The tool has run by then, and its result is worth more than its form.
-            extensions=[advertise(SKILLS)],
+            extensions=[advertise(SKILLS), advertise(TASKS)],
             middleware=[self.handshake.middleware, set_aside, NotificationFilter(self._notified)],
         )
 
@@ -86,10 +100,45 @@ class Connection:
         except Exception as error:
             raise self._explain(error) from error
 
-    async def call(self, name: str, arguments: Json, progress: Progress) -> Json:
+    async def call(self, name: str, arguments: Json, progress: Progress) -> Json | TaskHandle:
+        asks_for_task = self._wants_task(name)
         async with self._request() as keep_alive:
             progress.keep_alive = keep_alive
-            return await raw_answer(self.client.call_tool(name, arguments, meta={"progress_token": progress.token}))
+            if asks_for_task:
+                params = {
+                    "name": name,
+                    "arguments": arguments,
+                    "task": {"ttl": TASK_LIFETIME_MS},
+                    "_meta": {"progressToken": progress.token},
+                }
+                raw = await raw_request(self.client, "tools/call", params)
+            else:
+                raw = await raw_answer(self.client.call_tool(name, arguments, meta={"progress_token": progress.token}))
+        match raw:
+            case {"resultType": "task", "taskId": str(task_id)}:
+                return TaskHandle(task_id, self.session.id)
+            case {"task": {"taskId": str(task_id)}} if asks_for_task:
+                return TaskHandle(task_id, self.session.id)
+            case {"resultType": "task"}:
+                raise NoAnswer("The server answered with a task, but gave it no id.")
+        return raw
+
+    async def task_request(self, method: str, params: Json, seconds: float | None) -> Json:
+        request = Method(method, _AnyParams, RootModel[Json], name_param="taskId")
+        async with self._request(seconds):
+            return (await self.client.request(request, _AnyParams(**params))).root
+
+    async def answer_input(self, key: str, request: object) -> Json:
+        """A task's question is treated like any other of the server's."""
+        try:
+            question = TypeAdapter[types.InputRequest](types.InputRequest).validate_python(request, by_name=False)
+        except ValidationError:
+            raise ServerError("It asks for input in a form that the protocol does not have.") from None
+        context = ClientRequestContext(session=self.client.session, request_id=key)
+        answer = await self.client.session.dispatch_input_request(context, question)
+        if isinstance(answer, types.ErrorData):
+            raise ServerError(f"It asks for what Turnstile does not give: {answer.message}.")
+        return answer.model_dump(by_alias=True, mode="json", exclude_none=True)
 
     async def read_resource(self, uri: str) -> Json:
         async with self._request():
@@ -104,6 +153,13 @@ class Connection:
         async with self._request():
             typed = {"name": argument, "value": value}
             return (await self.client.complete(kind.model_validate(ref), typed, context or None)).completion.values
+
+    def _wants_task(self, name: str) -> bool:
+        """In 2025-11-25 it is for us to ask, where the tool allows it. Later the server decides."""
+        if self.modern or "tasks" not in self.handshake.capabilities:
+            return False
+        tool = next((tool for tool in named(self.lists.tools.items, "name") if tool["name"] == name), {})
+        return as_object(tool.get("execution")).get("taskSupport") in ("optional", "required")
 
     async def _page(self, method: str, cursor: str | None) -> Json:
         settings = self._settings()
@@ -177,7 +233,10 @@ class Connection:
         """Runs in wire order, so a change is known before the result of the call that made it."""
         match message.method.split("/"):
             case ["notifications", "progress"]:
-                self.progress.deliver(message.params)
+                self._progress.deliver(message.params)
+                return None
+            case ["notifications", "tasks", *_]:
+                self._progress.deliver_task_status(message.params)
                 return None
             case ["notifications", "message"]:
                 data = message.params.get("data")

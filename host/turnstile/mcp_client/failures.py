@@ -2,7 +2,8 @@
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json, dumps, shorten
-from turnstile.core.tools.tool import Outcome
+from turnstile.core.tools.tool import Outcome, Result
+from turnstile.privacy.secrets import redact
 
 ERROR_CHARACTERS = 4000
 
@@ -13,6 +14,9 @@ class ServerError(TurnstileError):
     outcome: Outcome = "failed"
     advice = ""
     """What Claude should do about a call that ended this way."""
+
+    def as_result(self) -> Result:
+        return Result.of(redact(f"{self}\n{self.advice}".strip()), self.outcome)
 
 
 class NoAnswer(ServerError):

@@ -13,6 +13,7 @@ from turnstile.base.network import ConnectFailed, Transport
 from turnstile.base.wire import shorten
 from turnstile.mcp_client.failures import Forbidden, NoAnswer, NotSent, ServerError
 from turnstile.mcp_client.framing import WholeLines, check_size, mended
+from turnstile.mcp_client.http_session import HttpSession, earlier_session
 from turnstile.mcp_client.records import Records
 from turnstile.privacy.secrets import redact, remember
 
@@ -42,14 +43,20 @@ class HttpClient(httpx2.AsyncClient):
             transport=Transport(httpx2.Limits(max_connections=None, keepalive_expiry=2)),
         )
         self._sse, self._lose, self._records = sse, lose, records
+        self.session = HttpSession()
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         if request.method == "DELETE":
+            if self.session.open_tasks:
+                return httpx2.Response(204, request=request)
             return await asyncio.wait_for(super().send(request, **options), GOODBYE_SECONDS)
+        if earlier_session.get():
+            request.headers[MCP_SESSION_ID] = earlier_session.get()
         self._records.message((await request.aread()).decode(), sent=True)
         try:
             response = await super().send(request, **options)
             remember(response.request.headers.get("authorization", "").removeprefix("Bearer "))
+            self.session.id = self.session.id or response.headers.get(MCP_SESSION_ID, "")
             if options.get("stream") and not response.is_redirect:
                 response = await self._guarded(response)
             if response.is_error and (request.method == "POST" or self._sse):
@@ -77,6 +84,8 @@ class HttpClient(httpx2.AsyncClient):
         """Leaves to the SDK what the protocol gives a meaning to."""
         status, in_session = response.status_code, MCP_SESSION_ID in response.request.headers
         body = await response.aread()
+        if status in (400, 404) and earlier_session.get():
+            raise _Failed(ServerError("The session that it was begun in has ended."))
         if status == 400 and in_session and b"session" in body.lower():  # Many say so in place of 404.
             self._lose(NotSent("The server no longer knows this session."))
         if status in (401, 403, 429) or self._sse or not (b'"jsonrpc"' in body or (status == 404 and in_session)):

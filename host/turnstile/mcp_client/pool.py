@@ -1,8 +1,8 @@
 """All configured servers, behind the Servers port. Importing this does not load the SDK."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -11,14 +11,16 @@ from turnstile.base import background
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json
 from turnstile.config.settings import ServerSettings
-from turnstile.core.ports import Elicit, OnProgress
-from turnstile.core.tools.tool import Result, ServerInfo, Tool
+from turnstile.core.ports import Elicit, OnProgress, OnTask
+from turnstile.core.tools.tool import Result, ServerInfo, TaskHandle, Tool
 from turnstile.mcp_client import catalog, results
 from turnstile.mcp_client.deadline import deadline
-from turnstile.mcp_client.failures import NotSent, ServerError, SessionExpired
+from turnstile.mcp_client.failures import NoAnswer, NotSent, ServerError, SessionExpired
 from turnstile.mcp_client.launch_spec import Address, address_of
+from turnstile.mcp_client.progress import Progress
 from turnstile.mcp_client.records import Message
 from turnstile.mcp_client.server import HTTP_MODULES, SDK_MODULES, Server
+from turnstile.mcp_client.tasks import Task
 from turnstile.privacy.secrets import redact
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class ServerPool:
         self._retired: dict[str, Server] = {}
         self._broken: dict[str, ServerInfo] = {}
         self._infos: list[ServerInfo] = []
+        self._cancellations: set[asyncio.Task[None]] = set()
         self._watchers: list[Callable[[], None]] = []
 
     def apply(
@@ -89,17 +92,41 @@ class ServerPool:
 
     async def close(self) -> None:
         self._watchers.clear()
+        await asyncio.gather(*self._cancellations)
         self.apply({}, {})
         if owners := [owner for server in self._retired.values() for owner in server.owners]:
             await asyncio.wait(owners)
 
-    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
+    async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress, on_task: OnTask | None = None) -> Result:
+        async def send(connection: "Connection") -> Result:
+            server = self._server(tool.server)
+            _check_unchanged(tool, server.info)
+            if tool.from_host:
+                return await self._read_for_claude(server.info, arguments.get("uri"))
+            async with _calling(server, on_progress) as progress:
+                answer = await connection.call(tool.name, arguments, progress)
+                if isinstance(answer, TaskHandle):
+                    answer = await self._follow(server, answer, progress, on_task)
+            return await _result_of(answer, server, tool.name)
+
         try:
-            return await self._request(
-                tool.server, lambda connection: self._call(connection, tool, arguments, on_progress)
-            )
+            return await self._request(tool.server, send)
         except ServerError as error:
-            return Result.of(f"{error}\n{error.advice}".strip(), error.outcome)
+            return error.as_result()
+
+    async def rejoin(self, server: str, tool: str, task: TaskHandle, on_progress: OnProgress) -> Result:
+        try:
+            async with _calling(self._server(server), on_progress) as progress:
+                answer = await Task(self._server(server), task).result(progress)
+            return await _result_of(answer, self._server(server), tool)
+        except ServerError as error:
+            return NoAnswer(str(error)).as_result()
+
+    def cancel_task(self, server: str, task: TaskHandle) -> None:
+        if server in self._servers:
+            cancellation = asyncio.create_task(Task(self._servers[server], task).cancel())
+            self._cancellations.add(cancellation)
+            cancellation.add_done_callback(self._cancellations.discard)
 
     async def read_resource(self, server: str, uri: str) -> list[Json]:
         raw = await self._request(server, lambda connection: connection.read_resource(uri))
@@ -149,24 +176,20 @@ class ServerPool:
         except ServerError as error:
             raise type(error)(redact(str(error))) from None
 
-    async def _call(self, connection: "Connection", tool: Tool, arguments: Json, on_progress: OnProgress) -> Result:
-        server = self._server(tool.server)
-        current = next((listed for listed in server.info.tools if listed.name == tool.name), None)
-        if not current or (current.definition, current.setup) != (tool.definition, tool.setup):
-            raise NotSent("The tool was changed or removed after this call was checked.")
-        if tool.from_host:
-            if uri := arguments.get("uri"):
-                return Result(await self.read_resource(tool.server, uri))
-            return Result.of(redact(catalog.resource_index(server.info)))
-        seconds = server.settings.max_call_seconds
-        too_long = f"The call was cancelled after {seconds:g} s in all (`max_call_seconds`)."
-        with connection.progress.opened(on_progress) as progress:
-            async with deadline(server.clock, seconds, too_long):
-                raw = await connection.call(tool.name, arguments, progress)
-        server.setbacks = 0
-        await server.catch_up()  # Claude's next request should have the tools that this call brought.
-        convert = partial(results.to_result, raw, tool.output_schema)
-        return convert() if _is_light(raw) else await background.in_thread(convert)
+    async def _follow(self, server: Server, task: TaskHandle, progress: Progress, on_task: OnTask | None) -> Json:
+        if on_task:
+            on_task(task)
+        try:
+            return await Task(server, task).result(progress)
+        except BaseException:
+            if not on_task:  # Nobody has its handle, so nobody could come back to it.
+                self.cancel_task(server.info.name, task)
+            raise
+
+    async def _read_for_claude(self, info: ServerInfo, uri: str | None) -> Result:
+        if uri:
+            return Result(await self.read_resource(info.name, uri))
+        return Result.of(redact(catalog.resource_index(info)))
 
     async def _remote(self, name: str) -> tuple[Server, Address]:
         if name not in self._servers:
@@ -194,6 +217,29 @@ class ServerPool:
     def _tell(self, watcher: Callable[[], None]) -> None:
         if watcher in self._watchers:
             watcher()
+
+
+def _check_unchanged(tool: Tool, info: ServerInfo) -> None:
+    current = next((listed for listed in info.tools if listed.name == tool.name), None)
+    if not current or (current.definition, current.setup) != (tool.definition, tool.setup):
+        raise NotSent("The tool was changed or removed after this call was checked.")
+
+
+@asynccontextmanager
+async def _calling(server: Server, on_progress: OnProgress) -> AsyncIterator[Progress]:
+    seconds = server.settings.max_call_seconds
+    too_long = f"The call was cancelled after {seconds:g} s in all (`max_call_seconds`)."
+    with server.progress.opened(on_progress) as progress:
+        async with deadline(server.clock, seconds, too_long):
+            yield progress
+
+
+async def _result_of(raw: Json, server: Server, tool: str) -> Result:
+    server.setbacks = 0
+    output_schema = next((listed.output_schema for listed in server.info.tools if listed.name == tool), None)
+    await server.catch_up()  # Claude's next request should have the tools that this call brought.
+    convert = partial(results.to_result, raw, output_schema)
+    return convert() if _is_light(raw) else await background.in_thread(convert)
 
 
 def _is_light(raw: Json) -> bool:

@@ -19,14 +19,22 @@ class Progress:
     keep_alive: Callable[[], None] = lambda: None
     done: float = 0
     total: float | None = None
+    task_id: str | None = None
+    _task_status: object = None
 
     def say(self, message: object) -> None:
         self.keep_alive()
         self.listener(self.done, self.total, redact(message) if isinstance(message, str) else None)
 
+    def task_is(self, state: Mapping[str, object]) -> None:
+        status = state.get("statusMessage") or str(state.get("status")).replace("_", " ")
+        if status != self._task_status:
+            self._task_status = status
+            self.say(status)
+
 
 class ProgressRoutes:
-    """The calls under way on one connection, by their tokens."""
+    """The calls under way on one server, by their tokens."""
 
     def __init__(self) -> None:
         self._tokens = itertools.count(1)
@@ -46,6 +54,11 @@ class ProgressRoutes:
             progress.done = _finite(params.get("progress")) or 0
             progress.total = _finite(params.get("total"))
             progress.say(params.get("message"))
+
+    def deliver_task_status(self, state: Mapping[str, object]) -> None:
+        for progress in self._open.values():
+            if progress.task_id and progress.task_id == state.get("taskId"):
+                progress.task_is(state)
 
 
 def _finite(value: object) -> float | None:

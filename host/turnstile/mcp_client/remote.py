@@ -32,6 +32,7 @@ class Remote:
     ) -> None:
         self._url, self._account, self._sse = address.url, account, sse
         self._http = HttpClient(headers=address.headers, auth=auth, sse=sse, lose=self._lose, records=records)
+        self.session = self._http.session
         self.lost: asyncio.Future[ServerError] = asyncio.get_running_loop().create_future()
 
     @classmethod

@@ -23,6 +23,7 @@ from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NeedsLogin, NotSent, Overdue, ServerError
 from turnstile.mcp_client.identity import Identity, identify, origin_of
 from turnstile.mcp_client.launch_spec import Address, Command, LaunchSpec, paths_of, resolve
+from turnstile.mcp_client.progress import ProgressRoutes
 from turnstile.mcp_client.records import Records
 from turnstile.mcp_client.server_cache import CachedFact
 from turnstile.privacy.secrets import redact
@@ -56,6 +57,7 @@ class Server:
         self._elicit, self._changed = elicit, changed
         self.info = ServerInfo(name, "off")
         self.records = Records()
+        self.progress = ProgressRoutes()
         self.clock = WorkClock()
         """Stands still while the server waits for the person."""
         self.owners: set[asyncio.Task[None]] = set()
@@ -192,6 +194,7 @@ class Server:
                 probe=opening is Opening.PROBE,
                 settings=lambda: self.settings,
                 questions=Questions(self.info.name, self._elicit, roots, self.clock),
+                progress=self.progress,
                 lists_changed=self._show_lists,
                 log=self.records.log,
             )

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from turnstile.base.wire import dumps
 from turnstile.mcp_client.failures import ServerError
+from turnstile.mcp_client.http_session import HttpSession
 from turnstile.mcp_client.process import Process
 from turnstile.mcp_client.records import Records
 
@@ -27,7 +28,7 @@ class Stdio:
     def __init__(self, process: Process, records: Records) -> None:
         self._process, self._records = process, records
         self._answered: set[object] = set()
-        self.lost = process.lost
+        self.lost, self.session = process.lost, HttpSession()
 
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Streams]:

@@ -13,32 +13,36 @@ ARGUMENTS_LENGTH = 120
 
 
 def close_open_calls(conversation: Conversation, cause: str, emit: Emit) -> None:
-    for call in conversation.open_calls:
-        _close(call, conversation, cause, emit)
+    close_calls(conversation.open_calls, conversation, cause, emit)
 
 
-def close_all_but_waiting(conversation: Conversation, cause: str, emit: Emit) -> None:
+def close_all_but_waiting(conversation: Conversation, cause: str, emit: Emit, *, keep_tasks: bool = False) -> None:
     """Calls that wait for an answer stay open, with their parents and the calls in line behind them."""
-    _close_up_to_waiting(conversation.open_calls, conversation, cause, emit)
+    calls = [call for call in conversation.open_calls if not (keep_tasks and call.task)]
+    _close_up_to_waiting(calls, conversation, cause, emit)
 
 
 def close_all_but_resumable(conversation: Conversation, cause: str, emit: Emit) -> None:
-    """As `close_all_but_waiting`, but subagents and programs stay open too. Their reads can be made again."""
+    """As `close_all_but_waiting`, but tasks, subagents and programs stay open too. Their reads can be made again."""
     held_up = False
     for call in conversation.open_calls:
-        resumable = call.start is not None and call.start.resumable
+        resumable = bool(call.task or (call.start and call.start.resumable))
         held_up = held_up or resumable or call.waiting is not None
         for child in call.open_children:
-            if child.may_have_changed_data:
+            if child.may_have_changed_data and not child.task:
                 _close(child, conversation, cause, emit)
         if not resumable and (call.start or not held_up):
             _close(call, conversation, cause, emit)
 
 
+def close_calls(calls: Iterable[Call], conversation: Conversation, cause: str, emit: Emit) -> None:
+    for call in calls:
+        _close(call, conversation, cause, emit)
+
+
 def close_children(call: Call, conversation: Conversation, cause: str, emit: Emit) -> list[Json]:
     """For a subagent or a program that ends before its time. Returns what Claude must know of its calls."""
-    for child in call.open_children:
-        _close(child, conversation, cause, emit)
+    close_calls(call.open_children, conversation, cause, emit)
     sent = [child for child in call.children.values() if child.start and _outcome(child) != "not_started"]
     writes = [child for child in sent if child.may_have_changed_data]
     reads = [child for child in sent if not child.may_have_changed_data and _outcome(child) == "done"]

@@ -18,6 +18,7 @@ from turnstile.core.events import (
     CallStarted,
     CallWaiting,
     Event,
+    TaskStarted,
 )
 from turnstile.core.gate import guard, refusals
 from turnstile.core.gate.asking import ask
@@ -29,7 +30,7 @@ from turnstile.core.gate.proposal import Proposal
 from turnstile.core.gate.turn import Line, Passing, Turn
 from turnstile.core.gate.waiting import what_changed
 from turnstile.core.run import Run
-from turnstile.core.tools.tool import HOST, Result, Tool
+from turnstile.core.tools.tool import HOST, Result, TaskHandle, Tool
 
 MOST_CALLS_TO_A_SERVER = 32
 """At one time."""
@@ -76,7 +77,9 @@ class Gate:
         line = Line()
         async with asyncio.TaskGroup() as group:
             for call in calls:
-                if proposal := self._propose(call, turn):
+                if call.task:
+                    line.join(group.create_task(self._rejoin(call, turn)), alone=call.may_have_changed_data)
+                elif proposal := self._propose(call, turn):
                     # Judged now, so that an "always" for one call does not answer the others of its turn.
                     verdict = self._judge.verdict(proposal)
                     alone = self._runs_alone(proposal.tool)
@@ -147,8 +150,15 @@ class Gate:
                 return await self._pass(proposal, verdict, [])
         if decision.edited is None:
             return await self._send(proposal) is not None
-        note = f"[The user edited this call's arguments to: {shorten(dumps(decision.edited), 20_000)}]"
-        return await self._send(replace(proposal, arguments=decision.edited), note) is not None
+        return await self._send(replace(proposal, arguments=decision.edited), _edit_note(decision)) is not None
+
+    async def _rejoin(self, call: Call, turn: Turn) -> bool:
+        """For a call that passed the gate in an earlier run, and that its server has gone on with as a task."""
+        assert call.proposal and call.start and call.task
+        server, tool = call.proposal.server, call.proposal.tool
+        result = await self._ports.servers.rejoin(server, tool, call.task, partial(self._progressed, call))
+        self._finish(call, turn, result, note=_edit_note(call.decision), seconds=time.time() - call.start.at)
+        return True
 
     async def _decide(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
         """None if the call goes on waiting."""
@@ -206,10 +216,17 @@ class Gate:
                 Invocation(call=call, arguments=proposal.arguments, turn=proposal.turn, gate=self)
             )
 
-        def on_progress(done: float, total: float | None, message: str | None) -> None:
-            self._emit(call, CallProgressed(call.id, done, total, message))
+        def save_handle(task: TaskHandle) -> None:
+            self._emit(call, TaskStarted(call.id, task.id, task.session))
 
-        return await self._ports.servers.call(proposal.tool, proposal.arguments, on_progress)
+        # No later run takes up a call of the person's own.
+        on_task = None if proposal.turn.proposer == "person" else save_handle
+        return await self._ports.servers.call(
+            proposal.tool, proposal.arguments, partial(self._progressed, call), on_task
+        )
+
+    def _progressed(self, call: Call, done: float, total: float | None, message: str | None) -> None:
+        self._emit(call, CallProgressed(call.id, done, total, message))
 
     def _finish(self, call: Call, turn: Turn, result: Result, *, note: str = "", seconds: float = 0.0) -> None:
         content, stored = result.content, False
@@ -239,6 +256,12 @@ class Gate:
 
     def _emit(self, call: Call, event: Event) -> None:
         self.run.emit(replace(event, parent=call.parent) if call.parent else event)
+
+
+def _edit_note(decision: CallDecided | None) -> str:
+    if not decision or decision.edited is None:
+        return ""
+    return f"[The user edited this call's arguments to: {shorten(dumps(decision.edited), 20_000)}]"
 
 
 def _proposed(call: Call, tool: Tool, arguments: Json) -> CallProposed:

@@ -108,6 +108,15 @@ class Result:
 
 
 @dataclass(frozen=True)
+class TaskHandle:
+    """By which a server that answered a call with a task can be asked for its result."""
+
+    id: str
+    session: str = ""
+    """The HTTP session that it began in, for a server that has those."""
+
+
+@dataclass(frozen=True)
 class ServerInfo:
     name: str
     state: ServerState
