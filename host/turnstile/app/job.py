@@ -11,6 +11,7 @@ from turnstile.app.result import LastRun, result_json
 from turnstile.app.waiting import WaitingCall, open_calls
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.config.machine import policy_paths
 from turnstile.config.model_names import full_name
 from turnstile.config.paths import own_folders
 from turnstile.config.settings import Settings
@@ -134,7 +135,10 @@ class Job(Session):
         if settings.permissions.mode != self._settings.permissions.mode:
             policy.mode = stricter(policy.mode, settings.permissions.mode)
         policy.rules = [*settings.rules, *(rule for rule in self._own_rules if rule not in settings.rules)]
-        policy.own_files = OwnFiles([*own_folders(), *Flags.from_json(settings.launch).files], settings.folder)
+        policy.machine = settings.machine
+        policy.mode = policy.capped(policy.mode)
+        own_paths = [*own_folders(), *policy_paths(), *Flags.from_json(settings.launch).files]
+        policy.own_files = OwnFiles(own_paths, settings.folder)
         model = self.options.model
         self._settings = settings
         self.options = replace(settings, model=replace(settings.model, name=model.name, effort=model.effort))

@@ -138,7 +138,8 @@ def shared_options() -> Parser:
     add = parser.add_argument_group("permissions").add_argument
     add("--permission-mode", choices=get_args(Mode), help="what runs without asking")
     add("--allow", metavar="PATTERN", action="append", help="run these without asking: 'loans.add_note', 'git.*'")
-    add("--deny", metavar="PATTERN", action="append", help="refuse these; both take 'PATTERN when CONDITION'")
+    add("--allow-guarded", metavar="PATTERN", action="append", help="the same, unless outside text may have aimed them")
+    add("--deny", metavar="PATTERN", action="append", help="refuse these; all take 'PATTERN when CONDITION'")
     add("--lift", metavar="PATTERN", action="append", default=[], help="drop a rule that a resumed conversation keeps")
     _add_claude_codes_options(parser.add_argument)
     return parser
@@ -209,6 +210,15 @@ def command_parser(options: Parser) -> tuple[Parser, list[str]]:
     add("name", metavar="NAME")
     add("--delete", action="store_true", help="remove it instead")
 
+    reports = command(top, "report", None, "list decisions or total costs, over all conversations")
+    add = command(reports, "decisions", "reports:decisions", "list decisions", "report decisions --since 7d")
+    _add_report_options(add)
+    add("--tool", metavar="PATTERN", help="only these tools; one tool's arguments become columns")
+    add("--verdict", choices=["allowed", "denied"])
+    add("--person", metavar="NAME", help="only what this account decided")
+    add("--reads", action="store_true", help="also list the trusted reads")
+    _add_report_options(command(reports, "cost", "reports:cost", "total by day and model", "report cost --since 30d"))
+
     sessions = command(top, "sessions", None, "list, show, replay, export and delete conversations")
     add = command(sessions, "list", "sessions:show_all", "list conversations, newest first", "sessions list bakery")
     add("search", metavar="WORDS", nargs="*", help="only those that hold these words")
@@ -224,3 +234,9 @@ def command_parser(options: Parser) -> tuple[Parser, list[str]]:
     add = command(top, "completion", "about:completion", "print a shell completion script", "completion bash")
     add("shell", choices=["bash", "zsh", "tcsh", "fish"])
     return parser, list(top.choices)
+
+
+def _add_report_options(add: Any) -> None:
+    add("--since", metavar="WHEN", help="a time ago, such as 12h or 7d, or a date")
+    add("--until", metavar="WHEN", help="likewise; a date counts whole")
+    add("--format", choices=["table", "csv", "json"])

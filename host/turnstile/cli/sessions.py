@@ -11,6 +11,7 @@ from functools import partial
 from turnstile.base.wire import shorten
 from turnstile.cli.report import print_json, tell
 from turnstile.config.paths import state_dir
+from turnstile.config.settings import Settings
 from turnstile.render.figures import dollars
 from turnstile.render.safe import one_line, visible
 from turnstile.store.conversations import Store, Summary
@@ -56,19 +57,26 @@ def delete(args: Namespace) -> int:
 async def export(args: Namespace) -> int:
     from turnstile.audit import exports
     from turnstile.cli.flags import settings_for
-    from turnstile.config import keyring_store, references
 
     settings = settings_for(args)
-    try:
-        for name in references.keyring_names(settings.servers) if args.format in exports.MASKED else ():
-            await keyring_store.get(name)  # What has been read is masked.
-    except keyring_store.NoKeyring as error:
-        tell(f"{error} So your servers' secrets in it are masked only where they look like secrets.")
+    if args.format in exports.MASKED:
+        await learn_secrets(settings)
     with closing(Store(state_dir())) as store:
         id = store.resolve(args.id)
         text = exports.export(store.events(id), args.format, settings.privacy, partial(store.result, id))
     sys.stdout.buffer.write(text.encode())  # The locale's encoding could lose characters.
     return 0
+
+
+async def learn_secrets(settings: Settings) -> None:
+    """Reads the servers' secrets from the keyring, since what has been read is masked."""
+    from turnstile.config import keyring_store, references
+
+    try:
+        for name in references.keyring_names(settings.servers):
+            await keyring_store.get(name)
+    except keyring_store.NoKeyring as error:
+        tell(f"{error} So your servers' secrets in it are masked only where they look like secrets.")
 
 
 def _cells(summary: Summary, room: int) -> tuple[object, ...]:
