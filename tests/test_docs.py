@@ -43,6 +43,9 @@ def test_the_commands_of_an_example_run(block, cli, api, home, monkeypatch):
     tools = [tool("get_application", read_only=True), tool("add_note"), tool("record_decision")]
     home.add_server("loans", tools)
 
+    for text_of_file, name in re.findall(r"printf '(.*)' > (\S+)", block):
+        Path(name).write_text(text_of_file.replace("\\n", "\n"))
+
     for line in re.findall(r"\bturnstile(?![-\w/])([^>\n]*)", re.sub(r"#.*", "", block)):
         words = shlex.split(line)
         parse(words, args := Namespace())
