@@ -1,4 +1,4 @@
-"""The chat. Only Textual and the settings load before the first frame."""
+"""The chat. Only Textual and two settings load before the first frame."""
 
 import asyncio
 import gc
@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from turnstile.base import background
 from turnstile.base.errors import UsageError
-from turnstile.cli.flags import check_resuming, flags_to_start, resume_command, settings_for
 from turnstile.cli.terminal import in_terminal, outlast_hang_up
+from turnstile.config.first_frame import first_frame
 from turnstile.render.figures import dollars
 
 if TYPE_CHECKING:
@@ -37,21 +37,21 @@ class Launch:
 
     def __init__(self, args: Namespace) -> None:
         self._args = args
-        self._settings = settings_for(args)
         self._picking = args.resume == "" and not args.latest
         self.backend: ChatBackend | None = None
 
     def app(self) -> "ChatApp":
         # Textual reads these when it is imported. A key waits for the next frame, and an idle screen draws none.
         os.environ.setdefault("TEXTUAL_FPS", "200")
-        if not self._settings.interface.kitty_keys:
+        look = first_frame(self._args.config or ())
+        if not look.kitty_keys:
             os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
         from turnstile.ui.chat.app import ChatApp
 
         args = self._args
         return ChatApp(
-            self._settings,
             self._connect,
+            theme=look.theme,
             demo=args.demo,
             first_prompt=args.prompt,
             pick=("fork" if args.fork_session else "resume") if self._picking else None,
@@ -79,6 +79,7 @@ class Launch:
             return
         conversation = backend.session.conversation
         if conversation.last_run:
+            from turnstile.cli.flags import resume_command
             from turnstile.cli.report import tell
 
             cost = "none, it was scripted" if backend.demo else dollars(conversation.spend.cost)
@@ -90,12 +91,13 @@ class Launch:
     async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[ChatBackend, list[Event]]":
         # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.
         asyncio.get_running_loop().set_task_factory(None)
-        await background.load("turnstile.app.chat_backend", "turnstile.cli.log")
+        await background.load("turnstile.app.chat_backend", "turnstile.cli.flags", "turnstile.cli.log")
+        from turnstile.cli.flags import settings_for
         from turnstile.cli.log import start_log
         from turnstile.config.keyring_store import tell_of_wait
         from turnstile.core.events import Noticed
 
-        start_log(self._settings.privacy)
+        start_log(settings_for(self._args).privacy)
         tell_of_wait.set(lambda text: listen(Noticed(text, "info")))
         self.backend, history = await start_backend(self._args, approve=approve, elicit=elicit, listen=listen)
         return self.backend, history
@@ -106,6 +108,7 @@ async def start_backend(
 ) -> "tuple[ChatBackend, list[Event]]":
     """Opens what --continue, --resume and --fork-session ask for, and starts the servers."""
     from turnstile.app.chat_backend import ChatBackend
+    from turnstile.cli.flags import check_resuming, flags_to_start
 
     check_resuming(args)
     backend = ChatBackend(flags_to_start(args), approve=approve, elicit=elicit, listen=listen)

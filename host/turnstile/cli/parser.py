@@ -8,8 +8,7 @@ from typing import Any, NoReturn, get_args
 
 from turnstile.base.errors import UsageError
 from turnstile.cli.claude_code import respelled
-from turnstile.core.gate.policy import Mode
-from turnstile.core.options import Effort
+from turnstile.core.choices import Effort, Mode
 
 DESCRIPTION = "Chat with Claude over MCP servers, and approve each call that matters."
 EXAMPLES = """examples:

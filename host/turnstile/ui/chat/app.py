@@ -10,7 +10,6 @@ from textual.app import App
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import well_formed
-from turnstile.config.settings import Settings
 from turnstile.ui.chat.backend import Connect
 from turnstile.ui.chat.screen import ChatScreen
 from turnstile.ui.chat.title import WindowTitle
@@ -32,9 +31,9 @@ class ChatApp(App[None]):
 
     def __init__(
         self,
-        settings: Settings,
         connect: Connect,
         *,
+        theme: str = "",
         demo: bool = False,
         first_prompt: str = "",
         pick: Literal["resume", "fork"] | None = None,
@@ -43,7 +42,7 @@ class ChatApp(App[None]):
         # With the terminal's own colours, Textual sends none under NO_COLOR; otherwise it would paint in greys.
         super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.animation_level = "none"
-        self.main = ChatScreen(settings, demo)
+        self.main = ChatScreen(demo=demo)
         self.window_title = WindowTitle(self)
         self.chat: Chat | None = None
         self.failure: TurnstileError | None = None
@@ -51,8 +50,8 @@ class ChatApp(App[None]):
         self._connect = connect
         self._first_prompt = well_formed(first_prompt)
         self._pick = pick
-        if settings.interface.theme in self.available_themes:
-            self.theme = settings.interface.theme
+        if theme in self.available_themes:
+            self.theme = theme
 
     def get_default_screen(self) -> ChatScreen:
         return self.main

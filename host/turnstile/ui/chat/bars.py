@@ -9,8 +9,7 @@ from textual.reactive import reactive
 from textual.widget import Widget
 
 from turnstile.base.wire import shorten
-from turnstile.config.settings import Settings
-from turnstile.core.gate.policy import Mode
+from turnstile.core.choices import Mode
 from turnstile.render.figures import count, dollars
 from turnstile.render.safe import one_line
 from turnstile.ui.chat.backend import Backend
@@ -39,14 +38,13 @@ GAP, DOT = Content("   "), Content.styled(" · ", "dim")
 
 
 class Bar(Widget):
-    """Shows the settings until there is a backend."""
+    """One line, which fills when there is a backend."""
 
     DEFAULT_CSS = "Bar { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
     ALLOW_SELECT = False
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.settings = settings
         self.backend: Backend | None = None
 
     def fitted(self, layouts: Iterable[tuple[Content, Content]]) -> Content:
@@ -63,16 +61,18 @@ class TopBar(Bar):
 
     DEFAULT_CSS = "TopBar { background: $panel; }"
 
-    def __init__(self, settings: Settings, demo: bool) -> None:
-        super().__init__(settings)
+    def __init__(self, *, demo: bool) -> None:
+        super().__init__()
         self._demo = demo
 
     def render(self) -> Content:
         backend = self.backend
-        model = (backend.session.options if backend else self.settings).model
-        about = Content.assemble(one_line(model.name), (f" · {model.effort}", "dim"))
+        about = Content()
         if backend.demo if backend else self._demo:
             about = DEMO + Content.styled("  not Claude", "dim")
+        elif backend:
+            model = backend.session.options.model
+            about = Content.assemble(one_line(model.name), (f" · {model.effort}", "dim"))
         left = Content.assemble(("Turnstile", "bold"), GAP, about)
         servers = [info for info in backend.servers.infos() if info.state != "off"] if backend else []
         return self.fitted((left, right) for right in _summaries(servers))
@@ -88,9 +88,10 @@ class StatusLine(Bar):
     """Whether the focus is in the transcript."""
 
     def render(self) -> Content:
-        session = self.backend.session if self.backend else None
-        mode = MODES[self.backend.policy.mode if self.backend else self.settings.permissions.mode]
-        figures = [Content.styled(text, "dim") for text in (_figures(session) if session else ())]
+        if not self.backend:
+            return Content()
+        mode = MODES[self.backend.policy.mode]
+        figures = [Content.styled(text, "dim") for text in _figures(self.backend.session)]
         hints = ["F2 servers   / commands   ? help", "/ commands   ? help", "? help", ""]
         layouts = [(shown, READING_KEYS) for shown in (figures, figures[2:3])] if self.reading else []
         layouts += [(figures, hint) for hint in hints]

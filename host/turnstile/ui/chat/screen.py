@@ -10,7 +10,6 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import OptionList, Static
 
-from turnstile.config.settings import Settings
 from turnstile.ui.chat.activity import Activity
 from turnstile.ui.chat.bars import StatusLine, TopBar
 from turnstile.ui.chat.inbox import Inbox
@@ -81,13 +80,13 @@ class ChatScreen(Screen[None]):
         Binding("shift+tab", "cycle_mode", priority=True),
     ]
 
-    def __init__(self, settings: Settings, demo: bool) -> None:
+    def __init__(self, *, demo: bool) -> None:
         super().__init__()
-        self.top_bar = TopBar(settings, demo)
+        self.top_bar = TopBar(demo=demo)
         self.body = Vertical(id="body")
         self.activity = Activity()
         self.prompt = Prompt(Menu())
-        self.status_line = StatusLine(settings)
+        self.status_line = StatusLine()
         self.inbox = Inbox(self.activity)
         self.controls: Controls | None = None
         self.early_actions: list[str] = []
