@@ -21,7 +21,7 @@ KEY_IN_TEXT = re.compile(
 )
 QUOTED_VALUE = (
     r"""\\"(?P<escaped>(?:[^\\\n]|\\(?!"))*+)|b?"(?P<double>(?:[^"\\\n]|\\.)*+)|b?'(?P<single>(?:[^'\\\n]|\\.)*+)"""
-    r"""|(?P<nested>\[[^\]\n]*+\]?|\{[^}\n]*+\}?)"""
+    r"""|(?P<nested>\[[^\]\n]{0,2000}+\]?|\{[^}\n]{0,2000}+\}?)"""
 )
 ANY_VALUE = re.compile(
     QUOTED_VALUE + r"""|(?!(?:true|false|null|None|True|False)\b)"""
@@ -51,21 +51,23 @@ class Detector:
         yield from self._keyed_places(text)
         yield from self._unkeyed_places(text)
 
+    def marked_places(self, text: str) -> Iterator[Place]:
+        """Only the single values that a key or one of the user's patterns marks."""
+        yield from self._own_places(text)
+        yield from self._single_keyed_places(text)
+
     def findings(self, text: str) -> Iterator[Finding]:
         """The values in a text, which is read as JSON or as a table if it is one."""
         if text.lstrip().startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
-                yield from self.findings_in_value(json.loads(text, parse_float=str))
+                yield from self._in_value(json.loads(text, parse_float=str))
                 return
         yield from self._in_table(text)
         plain = Unescaped(text).text
         yield from ((kind, plain[start:end]) for start, end, kind, _ in self._unkeyed_places(plain))
-        for start, end, kind, _ in self._keyed_places(text):
-            if not text.startswith(("[", "{"), start):  # What is nested has keys and forms of its own.
-                yield kind, Unescaped(text[start:end]).text
+        yield from ((kind, Unescaped(text[start:end]).text) for start, end, kind, _ in self._single_keyed_places(text))
 
-    def findings_in_value(self, value: object) -> Iterator[Finding]:
-        """The same for a JSON value."""
+    def _in_value(self, value: object) -> Iterator[Finding]:
         texts: dict[str, None] = {}
         yield from self._in_fields(value, "", None, texts)
         # One search of all the short texts takes far less time than one for each.
@@ -111,9 +113,16 @@ class Detector:
                 return
 
     def _unkeyed_places(self, text: str) -> Iterator[Place]:
+        yield from self._own_places(text)
+        yield from shapes_in(text)
+
+    def _own_places(self, text: str) -> Iterator[Place]:
         for pattern in self._patterns:
             yield from (Place(*match.span(), Kind.PRIVATE) for match in pattern.finditer(text) if match[0])
-        yield from shapes_in(text)
+
+    def _single_keyed_places(self, text: str) -> Iterator[Place]:
+        """What is nested under a key has keys and forms of its own."""
+        return (place for place in self._keyed_places(text) if not text.startswith(("[", "{"), place.start))
 
     def _keyed_places(self, text: str) -> Iterator[Place]:
         done = 0
@@ -128,7 +137,7 @@ class Detector:
                 nearby = (key for key, _ in keys_in(text[max(0, start - NEARBY) : start + NEARBY]))
                 kind = self.keys.kind(key, text[start:end], in_person=describes_person("", nearby))
             if kind:
-                done = end
+                done = start if value["nested"] else end
                 yield Place(start, end, kind, labelled=True)
 
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from turnstile.base.wire import Json
 from turnstile.privacy.secrets import SECRET, URL_PASSWORD, is_secret, names_secret, shapes_in
-from turnstile.privacy.texts import Unescaped, replaced
+from turnstile.privacy.texts import Unescaped, replaced, without_overlaps
 
 WHOLE = re.compile(r"\s*(?:(?:bearer|basic|token|apikey)\s+)?(?P<value>.*)", re.IGNORECASE | re.DOTALL)
 ASSIGNMENT = re.compile(r"(?P<name>[\w-]+)(=|:(?!//)\s*)")
@@ -64,12 +64,7 @@ def map_named_texts(entry: Json, change: Callable[[str, str], str]) -> Json:
 
 
 def _find(text: str, name: str) -> list[Found]:
-    """In order, and none within another."""
-    found: list[Found] = []
-    for place in sorted(_candidates(text, name), key=lambda place: (place.start, -place.end)):
-        if not found or place.start >= found[-1].end:
-            found.append(place)
-    return found
+    return without_overlaps(_candidates(text, name))
 
 
 def _candidates(text: str, name: str) -> Iterator[Found]:

@@ -28,7 +28,7 @@ KEYS = {
 KEY = re.compile(
     "(?:^|_)(?:" + "|".join(f"(?P<{kind}>{keys})" for kind, keys in KEYS.items()) + f")(?:e?s|{NUMBER}s?)?$"
 )
-ROLE = re.compile(rf"(?:^|_)(?:(?:{ROLES})s?|by|from|to|cc|user_name)$")
+ROLE = re.compile(rf"(?:^|_)(?:(?:{ROLES})s?|by|operator|user_name)$")
 ANY_NAME = ("name", "display_name", "legal_name")
 WHOLE_NAME = re.compile(rf"{NAME}(?:, {NAME})?")
 COMPANY = re.compile(r"\b(?:Ltd|Limited|Inc|LLC|LLP|PLC|Corp|Corporation|GmbH|AG|Company|Group|Bank|Team)\b")

@@ -4,7 +4,9 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
+
+Span = TypeVar("Span", bound=tuple[Any, ...])
 
 ESCAPE = re.compile(r'\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|["\\/nrt])')
 
@@ -26,14 +28,31 @@ class Unescaped:
         return str(json.loads(f'"{escape[0]}"'))
 
 
+def without_overlaps(spans: Iterable[Span]) -> list[Span]:
+    """In order. Each begins with its start and its end. Of two that overlap, the earlier and then the longer stays."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or span[0] >= kept[-1][1]:
+            kept.append(span)
+    return kept
+
+
 def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
-    """Each change is a start, an end and the new text. Of two that overlap, the earlier and then the longer holds."""
+    """Each change is a start, an end and the new text."""
     parts, done = [], 0
-    for start, end, new in sorted(changes, key=lambda change: (change[0], -change[1])):
-        if start >= done:
-            parts += [text[done:start], new]
-            done = end
+    for start, end, new in without_overlaps(changes):
+        parts += [text[done:start], new]
+        done = end
     return "".join([*parts, text[done:]])
+
+
+def texts_in(value: object) -> list[str]:
+    """Each text in a JSON value, its keys included."""
+    if isinstance(value, dict):
+        return [*value, *texts_in(list(value.values()))]
+    if isinstance(value, list):
+        return [text for item in value for text in texts_in(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:

@@ -1,0 +1,208 @@
+"""The personal data of one conversation, which Claude gets only as placeholders."""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from urllib.parse import unquote
+
+from turnstile.base import background
+from turnstile.base.wire import Json, dumps, of_type, shorten, text_of
+from turnstile.core.events import CallFinished, CallProposed, Emit, Event, HidingSet, PromptSent, ValuesHidden
+from turnstile.core.options import HidingOptions
+from turnstile.core.ports import Journal
+from turnstile.core.tools.tool import HOST, Tool
+from turnstile.privacy.detector import Detector, Finding
+from turnstile.privacy.known_values import SHORTEST_PIECE, KnownValues, Match, is_plausible
+from turnstile.privacy.placeholders import LOOK_ALIKE, PLACEHOLDER, Placeholders
+from turnstile.privacy.shapes import Kind
+from turnstile.privacy.texts import Unescaped, replaced, texts_in, without_overlaps
+
+QUICK_CHARACTERS = 20_000
+"""A longer text is searched in a thread."""
+CUT_MARK = re.compile(r"\n?\[…\]\n?|…")
+EXCERPT_EDGE = re.compile(r"\n(?:\d+: )?|\Z")
+PAGING_TOOL = (HOST, "read_result")
+VALUES_NAMED = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaving:
+    """A hidden value in a call that would take it where it has not been."""
+
+    argument: str
+    value: str
+    note: str
+
+
+class HiddenValues:
+    """Learns personal values from all that enters a conversation, and gives each its placeholder.
+
+    It reads results and prompts whole, so it knows a value even where Claude gets only a preview or a program's
+    output. All that it learns is saved as events, which a resumed conversation or a fork reads back.
+    """
+
+    def __init__(self, journal: Journal, emit: Emit, history: Iterable[Event]) -> None:
+        self.placeholders = Placeholders()
+        self.sent: dict[str, object] = {}
+        """By digest, how each part of the history was first sent: None if as it is."""
+        self.options = HidingOptions()
+        self._journal = journal
+        self._emit = emit
+        self._known = KnownValues()
+        self._detector = Detector()
+        self._tools: dict[str, tuple[str, str]] = {}
+        self._unread: deque[PromptSent | CallFinished] = deque()
+        self._reading = asyncio.Lock()
+        self._unsaved = ValuesHidden()
+        for event in history:
+            self._recall(event)
+
+    def follow(self, options: HidingOptions) -> None:
+        """What a conversation hid once it goes on hiding, whatever the settings of the shell that resumes it."""
+        if (widened := self.options.widened(options)) != self.options:
+            self._emit(HidingSet(asdict(widened)))
+            self._set(widened)
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, CallProposed):
+            self._tools[event.call_id] = (event.server, event.tool)
+        elif isinstance(event, PromptSent | CallFinished):
+            self._unread.append(event)
+
+    async def catch_up(self) -> None:
+        """Learns from the prompts and results that came since the last time."""
+        async with self._reading:
+            while self._unread:
+                for text, server in self._texts_of(self._unread[0]):
+                    find = partial(dict.fromkeys, self._detector.findings(text))
+                    self._learn(find() if len(text) < QUICK_CHARACTERS else await background.in_thread(find), server)
+                self._unread.popleft()
+
+    def learn_from(self, text: str, call_id: str) -> None:
+        """For a text that is about to be sent, unless it is a result that was read whole."""
+        if call_id not in self._tools:
+            self._learn(self._detector.findings(text), "")
+
+    def covers(self, call_id: str) -> bool:
+        """Whether a text is searched: all are but some servers' results. Known values are hidden even there."""
+        return call_id not in self._tools or self.options.covers(self._tools[call_id][0])
+
+    def hide(self, text: str, call_id: str = "") -> str:
+        """`call_id` is that of the call whose result the text is."""
+        found = [(match.start(), match.end(), LOOK_ALIKE, match[0]) for match in PLACEHOLDER.finditer(text)]
+        for start, end, value, known in (*self._known.matches(text), *self._pieces(text, call_id)):
+            found.append((start, end, known.kind, value))
+        if self.covers(call_id):
+            # These may be too short to be known, or a part of a word.
+            for start, end, kind, _ in self._detector.marked_places(text):
+                if is_plausible(kind, value := Unescaped(text[start:end]).text):
+                    found.append((start, end, kind, value))
+        return replaced(text, [(a, b, self._placeholder(kind, value)) for a, b, kind, value in without_overlaps(found)])
+
+    def note_sent(self, digest: str, form: object) -> None:
+        if digest not in self.sent:
+            self.sent[digest] = self._unsaved.sent[digest] = form
+
+    def save(self) -> None:
+        news = self._unsaved
+        if news.learned or news.placeholders or news.sent:
+            self._emit(ValuesHidden(news.learned, news.placeholders, news.sent, unread=len(self._unread)))
+            self._unsaved = ValuesHidden()
+
+    async def save_and_flush(self) -> None:
+        self.save()
+        await self._journal.flush()
+
+    def unknown_in(self, arguments: Json) -> list[str]:
+        """The placeholders in a call of Claude's that stand for nothing."""
+        return [placeholder for text in texts_in(arguments) for placeholder in self.placeholders.unknown_in(text)]
+
+    def leaving(self, tool: Tool, arguments: Json) -> list[Leaving]:
+        """It goes by the values themselves, so it holds for a program's calls too."""
+        if tool.server == HOST:
+            return []
+        leaving = []
+        for argument, given in arguments.items():
+            for value in self._carried_in(dumps(given)):
+                sources = self._known.servers_of(value)
+                if place := _foreign_place(tool, sources):
+                    source = f" from {', '.join(sorted(sources))}" if sources else ""
+                    note = f"hidden value{source} would go to {place}"
+                    leaving.append(Leaving(argument=argument, value=value, note=note))
+        return leaving
+
+    def _carried_in(self, text: str) -> list[str]:
+        """A placeholder is restored within a word too, and a program may put a value into a link."""
+        text = Unescaped(f"{text} {unquote(text)}" if "%" in text else text).text
+        found = [(start, end, value) for start, end, value, _ in self._known.matches(text)]
+        for value in self.placeholders.values():
+            if len(value) >= SHORTEST_PIECE and (start := text.find(value)) >= 0:
+                found.append((start, start + len(value), value))
+        return list(dict.fromkeys(value for _, _, value in without_overlaps(found)))
+
+    def _recall(self, event: Event) -> None:
+        self.observe(event)
+        if isinstance(event, HidingSet):
+            self._set(HidingOptions(**event.options))
+        elif isinstance(event, ValuesHidden):
+            for kind, value, server in event.learned:
+                self._known.learn(Kind(kind), value, server)
+            for placeholder, value in event.placeholders.items():
+                self.placeholders.add(placeholder, value)
+            self.sent |= event.sent
+            while len(self._unread) > event.unread:
+                self._unread.popleft()
+
+    def _set(self, options: HidingOptions) -> None:
+        self.options = options
+        self._detector = Detector(options.keys, options.patterns)
+
+    def _texts_of(self, event: PromptSent | CallFinished) -> Iterator[tuple[str, str]]:
+        """Each with the server that it came from, if any."""
+        if isinstance(event, PromptSent):
+            yield event.text, ""
+            yield from ((block["text"], block.get("server", "")) for block in of_type(event.attachments, "text"))
+        elif event.outcome == "denied":  # The person's reason.
+            yield text_of(event.content), ""
+        elif self.covers(event.call_id):
+            server, _ = self._tools.get(event.call_id, (HOST, ""))
+            answered = server != HOST and event.outcome != "not_started"
+            texts = [block["text"] for block in of_type(event.content, "text")]
+            if event.stored:
+                texts = [self._journal.result(event.call_id) or ""]
+            yield from ((text, server if answered else "") for text in texts)
+
+    def _learn(self, findings: Iterable[Finding], server: str) -> None:
+        for kind, value in findings:
+            if self._known.learn(kind, value.strip(), server):
+                self._unsaved.learned.append([kind, value.strip(), server])
+
+    def _pieces(self, text: str, call_id: str) -> Iterator[Match]:
+        edges = list(CUT_MARK.finditer(text))
+        if self._tools.get(call_id) == PAGING_TOOL:
+            edges += EXCERPT_EDGE.finditer(text)
+        return self._known.pieces(text, ends=(edge.start() for edge in edges), starts=(edge.end() for edge in edges))
+
+    def _placeholder(self, kind: str, value: str) -> str:
+        if not (placeholder := self.placeholders.of(value)):
+            placeholder = self.placeholders.next_for(kind, value)
+            self.placeholders.add(placeholder, value)
+            self._unsaved.placeholders[placeholder] = value
+        return placeholder
+
+
+def why_it_asks(leaving: list[Leaving]) -> str:
+    values = list(dict.fromkeys(dumps(shorten(each.value, 60)) for each in leaving))
+    more = f" and {len(values) - VALUES_NAMED} more" if len(values) > VALUES_NAMED else ""
+    return f"{leaving[0].note}: {', '.join(values[:VALUES_NAMED])}{more}"
+
+
+def _foreign_place(tool: Tool, sources: set[str]) -> str:
+    """Empty if the value stays where it is known. A server needs no trust to be given its own data back."""
+    if sources and tool.server not in sources:
+        return tool.server
+    is_closed = tool.hints.get("openWorldHint") is False and (tool.trusted or tool.server in sources)
+    return "" if is_closed else "the open world"
