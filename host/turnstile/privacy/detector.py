@@ -14,10 +14,10 @@ from turnstile.privacy.texts import Unescaped
 
 Finding = tuple[Kind, str]
 
-# As in `key=value`, `Two words: value`, `"key": "value"` (with its quotes escaped, too) and `--key value`.
+# As in `key=value`, `Two words: value`, `"key": "value"` (with its quotes escaped, too), `--key value` and `<key>value`.
 KEY_IN_TEXT = re.compile(
     r"(?<![\w-])(?:([\w-]{1,64}+(?: [A-Za-z]{1,12}+){0,2}?)(?:\\?[\"']|\*\*)?[ \t]{0,4}[:=](?:\*\*)?[ \t]{0,4}"
-    r"|--([\w-]{1,64}+) (?!-))"
+    r"|--([\w-]{1,64}+) (?!-)|(?<=<)([\w-]{1,64}+)>)"
 )
 QUOTED_VALUE = (
     r"""\\"(?P<escaped>(?:[^\\\n]|\\(?!"))*+)|b?"(?P<double>(?:[^"\\\n]|\\.)*+)|b?'(?P<single>(?:[^'\\\n]|\\.)*+)"""
@@ -25,13 +25,13 @@ QUOTED_VALUE = (
 )
 ANY_VALUE = re.compile(
     QUOTED_VALUE + r"""|(?!(?:true|false|null|None|True|False)\b)"""
-    r"""(?P<bare>(?:(?:Bearer|Basic|Token) )?[^\s"'&,}]++(?:(?<=;) \S++)*+)"""
+    r"""(?P<bare>(?:(?:Bearer|Basic|Token) )?[^\s"'&,<}]++(?:(?<=;) \S++)*+)"""
 )
 NAME_VALUE = re.compile(rf"{QUOTED_VALUE}|(?P<bare>{NAME})")
 NUMBER_VALUE = re.compile(
     rf"{QUOTED_VALUE}|(?P<bare>(?:[A-Z]{{1,4}}[ -]?)?[+(]?\d(?:[ ()./-]{{0,2}}[\dA-Z]++\b)*+\w*+)"
 )
-LINE_VALUE = re.compile(rf"{QUOTED_VALUE}|(?P<bare>[\dA-Z][^\n\"\\;|&=:}}]{{0,200}}(?<![\s.,])(?![\w=:]))")
+LINE_VALUE = re.compile(rf"{QUOTED_VALUE}|(?P<bare>[\dA-Z][^\n\"\\;|&=:<}}]{{0,200}}(?<![\s.,])(?![\w=:]| [=|]))")
 VALUES = {Kind.NAME: NAME_VALUE, Kind.ADDRESS: LINE_VALUE, Kind.EMAIL: ANY_VALUE, Kind.PRIVATE: ANY_VALUE}
 NEARBY = 200
 NOT_OF_THE_VALUE = re.compile(r"(?i)(?:^|_)(?:type|kind|label|id|status|format|country|state|description)(?:_|$)")
@@ -86,7 +86,9 @@ class Detector:
                 label = name_of_value(value, name)
                 own = self.keys.kind(label, item, in_person=in_person)
                 yield from self._in_fields(item, label, own or inherited, texts)
+            yield from self._in_rows(value.get("columns"), value.get("rows", value.get("data")))
         elif isinstance(value, list):
+            yield from self._in_rows(value[0] if value else None, value[1:])
             for item in value:
                 yield from self._in_fields(item, key, kind or self.keys.kind(key, item), texts)
         elif value is not None and not isinstance(value, bool):
@@ -102,15 +104,27 @@ class Detector:
             headings = [heading.strip(' "*\r\n') for heading in line.split(delimiter)]
             if any(":" in heading or heading.count(" ") > 5 for heading in headings):
                 continue
-            in_person = describes_person("", headings)
-            if len(headings) > 1 and any(self.keys.kind(h, "Some Name", in_person=in_person) for h in headings):
+            if len(headings) > 1 and self._are_telling(headings):
                 with suppress(csv.Error):
-                    for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-                        cells = zip(headings, map(str.strip, row), strict=True) if len(row) == len(headings) else ()
-                        for heading, cell in cells:
-                            if kind := self.keys.kind(heading, cell, in_person=in_person):
-                                yield kind, cell
+                    yield from self._in_rows(headings, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
                 return
+
+    def _in_rows(self, headings: object, rows: object) -> Iterator[Finding]:
+        """Nothing unless they make a table. Databases and spreadsheets give theirs as lists in JSON."""
+        if not isinstance(headings, list) or not isinstance(rows, Iterable):
+            return
+        headings = [str(heading.get("name") if isinstance(heading, dict) else heading) for heading in headings]
+        in_person = describes_person("", headings)
+        for row in rows if self._are_telling(headings) else ():
+            # Some leave out the empty cells at the end of a row.
+            is_row = isinstance(row, list) and 1 < len(row) <= len(headings)
+            for heading, cell in zip(headings, row, strict=False) if is_row else ():
+                if cell and (kind := self.keys.kind(heading, cell, in_person=in_person)):
+                    yield kind, str(cell).strip()
+
+    def _are_telling(self, headings: list[str]) -> bool:
+        in_person = describes_person("", headings)
+        return any(self.keys.kind(heading, "Some Name", in_person=in_person) for heading in headings)
 
     def _unkeyed_places(self, text: str) -> Iterator[Place]:
         yield from self._own_places(text)
@@ -143,7 +157,7 @@ class Detector:
 
 def keys_in(text: str) -> Iterator[tuple[str, int]]:
     """Each key in a text, with the place where its value starts."""
-    return ((match[1] or match[2], match.end()) for match in KEY_IN_TEXT.finditer(text))
+    return ((match[match.lastindex or 0], match.end()) for match in KEY_IN_TEXT.finditer(text))
 
 
 def name_of_value(fields: dict[str, object], key: str) -> str:

@@ -13,6 +13,7 @@ ROLES = (
     "|cardholder|director|candidate|student|tenant|guest|passenger|attendee|participant|caller|spouse|kin|signatory"
 )
 NUMBER = "_?(?:number|num|no)"
+NOT_POSTAL = "".join(f"(?<!{word}_)" for word in ("server", "host", "remote", "bind", "listen", "base"))
 KEYS = {
     Kind.EMAIL: "e_?mail(?:_address)?",
     Kind.PHONE: "(?:tele|cell)?phone|tel|mobile|fax|msisdn",
@@ -22,7 +23,7 @@ KEYS = {
         f"ssn|sin|nino|tin|ein|passport|national_id|tax_id|(?:security|insurance|licen[cs]e|id|nhs){NUMBER}"
     ),
     Kind.BIRTH_DATE: "dob|date_of_birth|birth_?(?:date|day)",
-    Kind.ADDRESS: "addr(?:ess)?(?:_line)?|street|post(?:al)?_?code|zip(?:_?code)?",
+    Kind.ADDRESS: f"{NOT_POSTAL}addr(?:ess)?(?:_line)?|residence|street|post(?:al)?_?code|zip(?:_?code)?",
     Kind.NAME: f"(?!user)(?:first|last|full|given|family|middle|maiden|sur|fore|real|preferred|{ROLES})_?name",
 }
 KEY = re.compile(
@@ -53,7 +54,10 @@ class Keys:
             is_name = in_person and not COMPANY.search(value)
         else:
             is_name = (
-                _is_role(words) and " " in value and bool(WHOLE_NAME.fullmatch(value)) and not COMPANY.search(value)
+                _is_role(words)
+                and " " in value
+                and bool(WHOLE_NAME.fullmatch(value.strip()))
+                and not COMPANY.search(value)
             )
         return Kind.NAME if is_name else None
 
