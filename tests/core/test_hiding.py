@@ -18,7 +18,8 @@ from turnstile.core.tools.tool import Result
 ON = {"hiding": {"everywhere": True}}
 ADA = {"name": "Ada Lovelace", "email": "ada@engine.example", "phone": "+44 20 7946 0958", "plan": "Gold Plus"}
 REAL = re.compile(r"(?i)\bada\b|lovelace|engine\.example|7946")
-IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgo="}}
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": PNG}}
 FETCH = tool("fetch", read_only=True, properties={"url": {"type": "string"}}, annotations={"readOnlyHint": True})
 
 

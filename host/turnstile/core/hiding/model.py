@@ -42,7 +42,7 @@ class HidingModel:
     def __init__(self, model: Model, values: HiddenValues, notify: Emit) -> None:
         self.cost = model.cost
         self._model = model
-        self._values = values
+        self.values = values
         self._notify = notify
         self._messages: dict[int, tuple[Json, Json]] = {}
         """By identity, each message with its hidden form. The adapter keeps the encoding of one that it knows."""
@@ -53,13 +53,13 @@ class HidingModel:
         return replace(await self._model.describe(name), strict=False)
 
     async def reply(self, request: Request, emit: Emit) -> ReplyReceived:
-        await self._values.catch_up()
+        await self.values.catch_up()
         withheld_before = self._withheld_media
         hidden = replace(request, system=self.system(request.system), messages=self.messages(request.messages))
         if self._withheld_media and not withheld_before:
             self._notify(Noticed(WITHHELD_NOTICE))
-        await self._values.save_and_flush()
-        stream = _RestoredStream(self._values.placeholders.restore, emit)
+        await self.values.save_and_flush()
+        stream = _RestoredStream(self.values.placeholders.restore, emit)
 
         def on_event(event: Event) -> None:
             stream.emit(self._restored(event, request) if isinstance(event, ReplyReceived) else event)
@@ -94,7 +94,7 @@ class HidingModel:
     def _part(self, block: Json, place: str, call_id: str) -> Json:
         if block["type"] == "text":
             return {**block, "text": self._hidden(block["text"], place, call_id=call_id, learn=True)}
-        if block["type"] in MEDIA and not self._values.options.send_media and self._values.covers(call_id):
+        if block["type"] in MEDIA and not self.values.options.send_media and self.values.covers(call_id):
             self._withheld_media = True
             return text_block(WITHHELD.format(block["type"]))
         return block
@@ -104,11 +104,11 @@ class HidingModel:
             if not (field := PAYLOADS.get(block["type"])):
                 yield block
             # Thinking from before the hiding began is signed, so it can only be left out.
-            elif field != "thinking" or _digest(block[field], _place(block)) in self._values.sent:
+            elif field != "thinking" or _digest(block[field], _place(block)) in self.values.sent:
                 yield {**block, field: self._hidden(block[field], _place(block))}
 
     def _hidden(self, real: Any, place: str, *, call_id: str = "", learn: bool = False) -> Any:
-        values, digest = self._values, _digest(real, place)
+        values, digest = self.values, _digest(real, place)
         if digest not in values.sent:
             if learn:
                 values.learn_from(real, call_id)
@@ -122,18 +122,18 @@ class HidingModel:
             if field := PAYLOADS.get(block["type"]):
                 written = block[field]
                 real = self._real_input(block, request) if field == "input" else self._real_text(written)
-                self._values.note_sent(_digest(real, _place(block)), None if real == written else written)
+                self.values.note_sent(_digest(real, _place(block)), None if real == written else written)
                 block = {**block, field: real}
             content.append(block)
-        self._values.save()
+        self.values.save()
         return replace(reply, content=content)
 
     def _real_text(self, text: str) -> str:
-        return self._values.placeholders.restore_whole(text)
+        return self.values.placeholders.restore_whole(text)
 
     def _real_input(self, use: Json, request: Request) -> Any:
         if use["name"] == PROGRAM_TOOL and isinstance(code := use["input"].get("code"), str):
-            return map_texts(use["input"], self._real_text) | {"code": self._values.placeholders.restore_code(code)}
+            return map_texts(use["input"], self._real_text) | {"code": self.values.placeholders.restore_code(code)}
         schema = next((tool.get("input_schema") for tool in request.tools if tool["name"] == use["name"]), None)
         return self._real_value(use["input"], schema)
 

@@ -4,13 +4,15 @@ import asyncio
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from urllib.parse import unquote
 
 from turnstile.base import background
 from turnstile.base.wire import Json, dumps, of_type, shorten, text_of
 from turnstile.core.events import CallFinished, CallProposed, Emit, Event, HidingSet, PromptSent, ValuesHidden
+from turnstile.core.calls import value_id
+from turnstile.core.gate.evidence import Source
 from turnstile.core.options import HidingOptions
 from turnstile.core.ports import Journal
 from turnstile.core.tools.tool import HOST, Tool
@@ -26,15 +28,6 @@ CUT_MARK = re.compile(r"\n?\[…\]\n?|…")
 EXCERPT_EDGE = re.compile(r"\n(?:\d+: )?|\Z")
 PAGING_TOOL = (HOST, "read_result")
 VALUES_NAMED = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class Leaving:
-    """A hidden value in a call that would take it where it has not been."""
-
-    argument: str
-    value: str
-    note: str
 
 
 class HiddenValues:
@@ -120,8 +113,8 @@ class HiddenValues:
         """The placeholders in a call of Claude's that stand for nothing."""
         return [placeholder for text in texts_in(arguments) for placeholder in self.placeholders.unknown_in(text)]
 
-    def leaving(self, tool: Tool, arguments: Json) -> list[Leaving]:
-        """It goes by the values themselves, so it holds for a program's calls too."""
+    def leaving(self, tool: Tool, arguments: Json) -> list[Source]:
+        """The hidden values that a call would take where they have not been, whoever wrote them into it."""
         if tool.server == HOST:
             return []
         leaving = []
@@ -131,8 +124,16 @@ class HiddenValues:
                 if place := _foreign_place(tool, sources):
                     source = f" from {', '.join(sorted(sources))}" if sources else ""
                     note = f"hidden value{source} would go to {place}"
-                    leaving.append(Leaving(argument=argument, value=value, note=note))
+                    leaving.append(Source(argument=argument, value=value, origin="field", note=note, warning=True))
         return leaving
+
+    def why_it_asks(self, tool: Tool, arguments: Json) -> str:
+        """Empty if no hidden value would leave."""
+        if not (leaving := self.leaving(tool, arguments)):
+            return ""
+        values = list(dict.fromkeys(dumps(shorten(source.value, 60)) for source in leaving))
+        more = f" and {len(values) - VALUES_NAMED} more" if len(values) > VALUES_NAMED else ""
+        return f"{leaving[0].note}: {', '.join(values[:VALUES_NAMED])}{more}"
 
     def _carried_in(self, text: str) -> list[str]:
         """A placeholder is restored within a word too, and a program may put a value into a link."""
@@ -164,7 +165,7 @@ class HiddenValues:
         """Each with the server that it came from, if any."""
         if isinstance(event, PromptSent):
             yield event.text, ""
-            yield from ((block["text"], block.get("server", "")) for block in of_type(event.attachments, "text"))
+            yield from ((block["text"], "") for block in of_type(event.attachments, "text"))
         elif event.outcome == "denied":  # The person's reason.
             yield text_of(event.content), ""
         elif self.covers(event.call_id):
@@ -173,6 +174,8 @@ class HiddenValues:
             texts = [block["text"] for block in of_type(event.content, "text")]
             if event.stored:
                 texts = [self._journal.result(event.call_id) or ""]
+            if structured := self._journal.result(value_id(event.call_id)):  # Programs get this one.
+                texts.append(structured)
             yield from ((text, server if answered else "") for text in texts)
 
     def _learn(self, findings: Iterable[Finding], server: str) -> None:
@@ -192,12 +195,6 @@ class HiddenValues:
             self.placeholders.add(placeholder, value)
             self._unsaved.placeholders[placeholder] = value
         return placeholder
-
-
-def why_it_asks(leaving: list[Leaving]) -> str:
-    values = list(dict.fromkeys(dumps(shorten(each.value, 60)) for each in leaving))
-    more = f" and {len(values) - VALUES_NAMED} more" if len(values) > VALUES_NAMED else ""
-    return f"{leaving[0].note}: {', '.join(values[:VALUES_NAMED])}{more}"
 
 
 def _foreign_place(tool: Tool, sources: set[str]) -> str:
