@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -76,7 +77,7 @@ async def test_a_value_learned_later_leaves_the_history_as_it_was_sent_also_afte
     await memory.ask("Who is Ada Lovelace?", **ON)
     await memory.ask("Who is Ada Lovelace?")
     requests = [body["messages"] for body in memory.model.bodies]
-    assert all(later[: len(earlier)] == earlier for earlier, later in zip(requests, requests[1:], strict=False))
+    assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(requests))
     said = [message["content"][0]["text"] for message in (requests[-1][0], *requests[-1][-2:])]
     assert said == ["Who is Ada Lovelace?", "It is [NAME_1].", "Who is [NAME_1]?"]
 

@@ -14,7 +14,7 @@ from turnstile.privacy.texts import Unescaped
 
 Finding = tuple[Kind, str]
 
-# As in `key=value`, `Two words: value`, `"key": "value"` (with its quotes escaped, too), `--key value` and `<key>value`.
+# As in `key=value`, `Two words: value`, `"key": "value"` (its quotes may be escaped), `--key value` and `<key>value`.
 KEY_IN_TEXT = re.compile(
     r"(?<![\w-])(?:([\w-]{1,64}+(?: [A-Za-z]{1,12}+){0,2}?)(?:\\?[\"']|\*\*)?[ \t]{0,4}[:=](?:\*\*)?[ \t]{0,4}"
     r"|--([\w-]{1,64}+) (?!-)|(?<=<)([\w-]{1,64}+)>)"
