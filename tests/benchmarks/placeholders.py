@@ -33,6 +33,7 @@ turns = 1000
 usd = 1000
 [context]
 compact_tokens = 900000
+turn_tokens = 200000
 """
 
 
@@ -71,7 +72,7 @@ async def reach(home, applications):
     real = {*names, *(part for name in names for part in name.split()), *(email for _, email in contacts)}
     pattern = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, real))})(?![a-z])")
     # Each request holds all the earlier ones, unless there was a compaction.
-    messages = {json.dumps(message) for body in api.bodies for message in body["messages"]}
+    messages = {json.dumps(message).replace("\\n", " ") for body in api.bodies for message in body["messages"]}
     return len(api.bodies), len(real), [found for message in messages for found in pattern.findall(message)]
 
 
