@@ -12,7 +12,7 @@ from tests.fakes.api import Reply, call, text
 from tests.fakes.memory import Memory
 from tests.fakes.world import LOOKUP, PAY, tool
 from turnstile.base.wire import dumps, text_block
-from turnstile.core.events import CallFinished, Noticed, PromptSent, TextStreamed, ValuesHidden
+from turnstile.core.events import Noticed, PromptSent, TextStreamed, ValuesHidden
 from turnstile.core.ports import Answer
 from turnstile.core.tools.tool import Result
 

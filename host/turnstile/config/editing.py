@@ -9,7 +9,7 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json
 from turnstile.config import files
 from turnstile.config.entries import address, server_entry
-from turnstile.config.load import RESTRICTIONS, Layer, defaults, settings_from
+from turnstile.config.load import Layer, defaults, kept_from, settings_from
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.validation import Invalid, build_server, spell, suggestion
 from turnstile.privacy.entry_secrets import literal_secrets
@@ -36,7 +36,7 @@ def add_server(name: str, entry: Json) -> None:
     with _editing() as draft:
         check_new_server(name, entry)
         if isinstance(own := own_servers().get(name), dict):
-            entry = entry | {key: own[key] for key in RESTRICTIONS if key in own and key not in entry}
+            entry = entry | {key: value for key, value in kept_from(own).items() if key not in entry}
         if name in _bundled():  # That one may be switched off.
             entry = entry | {"enabled": entry.get("enabled", True)}
         draft.set(("servers", name), entry)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from turnstile.config.references import remember_entry
 from turnstile.config.settings import ServerSettings, Settings
 from turnstile.config.validation import Invalid, Key, build, build_rule, build_server, nearest, table
 from turnstile.core.gate.policy import Rule
+from turnstile.core.options import HidingOptions
 
 SERVER_DEFAULTS = ("enabled", "trusted", "startup_timeout", "timeout", "max_call_seconds")
 # What a server keeps when a higher layer puts another in its place: only what holds it back.
@@ -86,11 +87,29 @@ def settings_from(
             servers.add_from_other_host(path, folder, named=index > 0 or path != folder / other_hosts.PROJECT_FILE)
         if only_mcp_configs:
             servers.drop_own()
-        given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
+        given = {"hiding": None, "rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
         settings: Settings = build(Settings, {"prices": {}} | plain, (), folder=folder, launch={}, machine=(), **given)
     except Invalid as error:
         raise UsageError(_blame(error, layers)) from None
-    return settings
+    return replace(settings, hiding=_hiding(settings))
+
+
+def _hiding(settings: Settings) -> HidingOptions:
+    privacy = settings.privacy
+    own = {name: server.hide_from_model for name, server in settings.servers.items() if server.enabled}
+    return HidingOptions(
+        everywhere=privacy.hide_from_model,
+        servers={name: hidden for name, hidden in own.items() if hidden is not None},
+        keys=list(privacy.keys),
+        patterns=list(privacy.patterns),
+        send_media=privacy.send_media,
+    )
+
+
+def kept_from(entry: Json, names: Sequence[str] = RESTRICTIONS) -> Json:
+    """What a server keeps when another is put in its place."""
+    kept = {key: value for key, value in entry.items() if key in names}
+    return kept | ({"hide_from_model": True} if entry.get("hide_from_model") else {})
 
 
 class _Servers:
@@ -153,7 +172,7 @@ class _Servers:
             lower = self._entries.get(name, {})
             if whole or _is_another(entry, lower):
                 kept = RESTRICTIONS if address(lower) else (*RESTRICTIONS, "enabled")
-                lower = {key: value for key, value in lower.items() if key in kept}
+                lower = kept_from(lower, kept)
                 self.broken.pop(name, None)
                 if "url" in entry:
                     lower.pop("sandbox", None)

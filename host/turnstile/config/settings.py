@@ -59,6 +59,8 @@ class ServerSettings:
     disabled_tools: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()
     sandbox: Sandbox | None = None
+    hide_from_model: bool | None = None
+    """None leaves it to [privacy]."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Privacy:
     mask: bool
     keys: tuple[str, ...]
     patterns: tuple[str, ...]
+    hide_from_model: bool = False
+    send_media: bool = False
 
 
 @dataclass(frozen=True)

@@ -179,6 +179,27 @@ class HistoryRepaired(Event):
 
 
 @dataclass(frozen=True)
+class HidingSet(Event):
+    """From here on, Claude gets placeholders for personal data."""
+
+    options: Json
+    """The fields of HidingOptions."""
+
+
+@dataclass(frozen=True)
+class ValuesHidden(Event):
+    """Adds to the map between personal values and their placeholders. It holds real values."""
+
+    learned: list[list[str]] = field(default_factory=list)
+    """For each value its kind, the value itself and the server that it came from, if any."""
+    placeholders: dict[str, str] = field(default_factory=dict)
+    sent: Json = field(default_factory=dict)
+    """By digest, the form in which Claude has a part of the history; None if it has the part as it is."""
+    unread: int = 0
+    """How many of the latest prompts and results were not yet searched."""
+
+
+@dataclass(frozen=True)
 class RequestStarted(Event):
     saved = False
     model: str
@@ -314,3 +335,5 @@ class CallFinished(Event):
     seconds: float = 0.0
     stored: bool = False
     """The content is a preview, and the journal has the whole text."""
+    lost_secrets: bool = False
+    """The content has the marker for a secret, and Claude is told what that means."""

@@ -1,6 +1,6 @@
 """The settings that the loop obeys. Their defaults and meanings are in config.toml."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from turnstile.core.choices import Effort as Effort
@@ -54,10 +54,40 @@ class ProgramLimits:
     calls: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class HidingOptions:
+    """Where Claude gets placeholders for personal data, gathered from [privacy] and the servers' entries."""
+
+    everywhere: bool = False
+    servers: dict[str, bool] = field(default_factory=dict)
+    """Those that say for themselves."""
+    keys: list[str] = field(default_factory=list)
+    patterns: list[str] = field(default_factory=list)
+    send_media: bool = False
+
+    @property
+    def on(self) -> bool:
+        return self.everywhere or any(self.servers.values())
+
+    def covers(self, server: str) -> bool:
+        return self.servers.get(server, self.everywhere)
+
+    def widened(self, newer: "HidingOptions") -> "HidingOptions":
+        """What was hidden stays hidden, unless the newer options name its server."""
+        return replace(
+            newer,
+            everywhere=self.everywhere or newer.everywhere,
+            servers={server: True for server, hidden in self.servers.items() if hidden} | newer.servers,
+            keys=sorted({*self.keys, *newer.keys}),
+            patterns=sorted({*self.patterns, *newer.patterns}),
+        )
+
+
 @dataclass(frozen=True)
 class Options:
     model: ModelOptions
     subagent: SubagentOptions
     limits: Limits
     context: ContextOptions
+    hiding: HidingOptions
     programs: ProgramLimits

@@ -1,6 +1,7 @@
 """What the parts of the core share while they work on one prompt."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from turnstile.base.clock import WorkClock
 from turnstile.core.conversation import Conversation
@@ -13,6 +14,9 @@ from turnstile.core.options import Options
 from turnstile.core.ports import Approve, Journal, Model, Servers
 from turnstile.core.tools.catalog import Catalog
 from turnstile.core.tools.program_port import Programs
+
+if TYPE_CHECKING:  # It is loaded only if it is switched on.
+    from turnstile.core.hiding.values import HiddenValues
 
 
 @dataclass
@@ -47,6 +51,7 @@ class Run:
     journal: Journal
     conversation: Conversation
     provenance: Provenance
+    hidden: "HiddenValues | None"
     budget: Budget
     emit: Emit
     """Saves an event, folds it into the conversation and tells the listener."""

@@ -4,10 +4,10 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json
@@ -19,6 +19,7 @@ from turnstile.core.conversation import Conversation
 from turnstile.core.events import (
     CallStarted,
     Event,
+    HidingSet,
     Noticed,
     PromptAbandoned,
     PromptSent,
@@ -40,6 +41,9 @@ from turnstile.core.run import Ports, Run
 from turnstile.core.tools.built_in import BUILT_INS
 from turnstile.core.tools.tool import Result, Tool
 
+if TYPE_CHECKING:
+    from turnstile.core.hiding.model import HidingModel
+
 DIRECT_WINDOW = 1_000_000
 WRITE_GRACE_SECONDS = 3
 """Past the time limit, for a write that is under way: cutting it off would leave its outcome unknown."""
@@ -49,11 +53,13 @@ class Session:
     """Runs prompts in one conversation, one at a time, and saves all that happens."""
 
     def __init__(
-        self, ports: Ports, options: Options, journal: Journal, history: Iterable[Event], launch: Json
+        self, ports: Ports, options: Options, journal: Journal, history: Sequence[Event], launch: Json
     ) -> None:
         self.ports, self.options, self.journal = ports, options, journal
         self.conversation = Conversation()
         self._provenance = Provenance(journal.result)
+        self.hiding: HidingModel | None = None
+        """Set once Claude gets placeholders for personal data."""
         for event in history:
             self._fold(event)
         self.queue: list[PromptSent] = []
@@ -67,6 +73,8 @@ class Session:
         self._work: asyncio.Task[RunEnded] | None = None
         self._told: set[str] = set()
         self._settled = False
+        if options.hiding.on or any(isinstance(event, HidingSet) for event in history):
+            self._begin_hiding(history)
 
     @property
     def id(self) -> str:
@@ -127,6 +135,16 @@ class Session:
     def _fold(self, event: Event) -> None:
         self.conversation.apply(event)
         self._provenance.apply(event)
+        if self.hiding:
+            self.hiding.values.observe(event)
+
+    def _begin_hiding(self, history: Sequence[Event]) -> None:
+        from turnstile.core.hiding.model import HidingModel
+        from turnstile.core.hiding.values import HiddenValues
+
+        ports = self.ports
+        ports.model = self.hiding = HidingModel(ports.model, HiddenValues(self.journal, self.emit, history), self.emit)
+        self._requester = Requester(self.conversation, ports.model, ports.catalog, self.emit)
 
     async def _supervise(self, work: Callable[[], Coroutine[None, None, RunEnded]]) -> RunEnded:
         if self.busy:
@@ -193,7 +211,7 @@ class Session:
             close_all_but_waiting(self.conversation, "Turnstile stopped", self.emit, keep_tasks=True)
         if (prompt or self.queue) and self.conversation.open_prompt and not self.conversation.waiting_calls:
             self.emit(PromptAbandoned())
-        self.emit(RunStarted(self.options.model.name, self.options.model.effort, self.launch))
+        self._start_run()
         if prompt:
             self.emit(prompt)
         if not (self.conversation.unfinished or self.queue):
@@ -214,12 +232,19 @@ class Session:
         return end
 
     async def _compact(self, focus: str) -> RunEnded:
-        self.emit(RunStarted(self.options.model.name, self.options.model.effort, self.launch))
+        self._start_run()
         if self.conversation.open_calls or not self.conversation.messages:
             return RunEnded("failed", "There is nothing to compact yet.")
         await self._get_ready()
         await self._requester.compact(self.options, Cause.ASKED, focus)
         return RunEnded("answered")
+
+    def _start_run(self) -> None:
+        if self.options.hiding.on and not self.hiding:  # The settings were reloaded.
+            self._begin_hiding(())
+        self.emit(RunStarted(self.options.model.name, self.options.model.effort, self.launch))
+        if self.hiding:
+            self.hiding.values.follow(self.options.hiding)
 
     async def _get_ready(self) -> None:
         """Waits for the model and the servers, and tells the person what will not work as they may expect."""
@@ -248,6 +273,7 @@ class Session:
             journal=self.journal,
             conversation=self.conversation,
             provenance=self._provenance,
+            hidden=self.hiding.values if self.hiding else None,
             budget=budget,
             emit=self.emit,
         )

@@ -11,6 +11,10 @@ from urllib.parse import quote
 from turnstile.privacy.texts import map_texts, replaced
 
 SECRET = "[secret]"
+SECRET_NOTE = (
+    f"[Turnstile puts {SECRET} where a result holds a key or a password. The source still has the real value. A call "
+    f"that carries {SECRET} is not sent, so change only the parts around it, or ask the user.]"
+)
 SHORTEST = 8  # Replacing a shorter value wherever it occurs would garble ordinary text.
 EVERYDAY = {"postgres", "password", "changeme", "localhost", "database", "clickhouse"}  # As would these.
 

@@ -23,6 +23,7 @@ from turnstile.core.events import (
     ToolRefused,
     ToolsChanged,
 )
+from turnstile.privacy.secrets import SECRET_NOTE
 
 MEDIA_KEPT, MEDIA_BYTES_KEPT = 20, 12_000_000
 STOPPED = (
@@ -279,5 +280,6 @@ class History:
 
 
 def _result_block(finish: CallFinished) -> Json:
-    block = {"type": "tool_result", "tool_use_id": finish.call_id, "content": finish.content}
+    content = [*finish.content, text_block(SECRET_NOTE)] if finish.lost_secrets else finish.content
+    block = {"type": "tool_result", "tool_use_id": finish.call_id, "content": content}
     return block if finish.outcome == "done" else {**block, "is_error": True}

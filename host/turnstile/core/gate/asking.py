@@ -56,7 +56,8 @@ def _request(run: Run, proposal: Proposal, verdict: Verdict, emit: Emit) -> Appr
         found = proposal.evidence if arguments is proposal.arguments else None
         found = found or guard.examine(run.provenance, tool, arguments, proposal.arguments)
         replaced = proposal.replaced or partial(run.provenance.visits.earlier, tool)
-        return replace(found, earlier=replaced(arguments))
+        leaving = run.hidden.leaving(tool, arguments) if run.hidden else []
+        return replace(found, sources=(*leaving, *found.sources), earlier=replaced(arguments))
 
     return ApprovalRequest(
         conversation=run.journal.id,

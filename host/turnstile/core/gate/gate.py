@@ -31,6 +31,7 @@ from turnstile.core.gate.turn import Line, Passing, Turn
 from turnstile.core.gate.waiting import what_changed
 from turnstile.core.run import Run
 from turnstile.core.tools.tool import HOST, Result, TaskHandle, Tool
+from turnstile.privacy.secrets import SECRET
 
 MOST_CALLS_TO_A_SERVER = 32
 """At one time."""
@@ -74,6 +75,8 @@ class Gate:
 
     async def submit(self, calls: Iterable[Call], turn: Turn) -> None:
         """Takes each call as far as it can go. One stays open if it, or one ahead of it, needs an answer or time."""
+        if self.run.hidden:
+            await self.run.hidden.catch_up()
         line = Line()
         async with asyncio.TaskGroup() as group:
             for call in calls:
@@ -115,7 +118,7 @@ class Gate:
         if changed and not call.waiting:  # First, so that no crash can leave an old answer on the new call.
             self._emit(call, CallWaiting(call.id, changed))
         self._emit(call, proposed)
-        if invalid := refusals.invalid_input(tool, arguments):
+        if invalid := self._unknown_placeholders(arguments, turn) or refusals.invalid_input(tool, arguments):
             self._finish(call, turn, invalid)
             return None
         evidence = None if tool.harmless else guard.examine(self.run.provenance, tool, arguments, arguments)
@@ -130,6 +133,11 @@ class Gate:
             must_ask=built_in.must_ask(arguments) if built_in else "",
             replaced=partial(built_in.replaced, self.run) if built_in and built_in.replaced else None,
         )
+
+    def _unknown_placeholders(self, arguments: Json, turn: Turn) -> Result | None:
+        """A program's arguments are data, in which anything may look like one."""
+        unknown = self.run.hidden.unknown_in(arguments) if self.run.hidden and turn.proposer != "program" else []
+        return refusals.unknown_placeholders(unknown) if unknown else None
 
     async def _pass(self, proposal: Proposal, verdict: Verdict, ahead: list[Passing]) -> bool:
         """Whether the call and those ahead of it have finished."""
@@ -240,7 +248,8 @@ class Gate:
             content, stored = turn.results.fit(call.id, content)
         if note:
             content = [text_block(note), *content]
-        self._emit(call, CallFinished(call.id, result.outcome, content, seconds, stored))
+        lost_secrets = result.outcome != "not_started" and SECRET in text_of(content)
+        self._emit(call, CallFinished(call.id, result.outcome, content, seconds, stored, lost_secrets))
 
     def _runs_alone(self, tool: Tool) -> bool:
         built_in = self._built_ins.get((tool.server, tool.name))

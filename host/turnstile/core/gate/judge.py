@@ -13,6 +13,7 @@ class Judge:
 
     def __init__(self, run: Run) -> None:
         self._ports, self._conversation = run.ports, run.journal.id
+        self._hidden = run.hidden
         self._reviewed: object = None
         self._unsafe: list[Mistake] = []
 
@@ -24,6 +25,8 @@ class Judge:
         verdict = self._ports.policy.judge(tool, proposal.arguments, self._conversation, objection)
         if verdict.action == "deny":
             return verdict
+        if self._hidden and (leaving := self._hidden.why_it_asks(tool, proposal.arguments)):
+            return Verdict("ask", "mode", leaving)
         if proposal.changed:
             return replace(verdict, action="ask", why=f"since it was shown, {proposal.changed}")
         if proposal.must_ask:

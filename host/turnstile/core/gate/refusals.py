@@ -3,9 +3,10 @@
 import difflib
 from collections.abc import Collection
 
-from turnstile.base.wire import INVALID_JSON, Json
+from turnstile.base.wire import INVALID_JSON, Json, dumps
 from turnstile.core.events import CallDecided
-from turnstile.core.tools.tool import Result, Tool
+from turnstile.core.tools.tool import HOST, Result, Tool
+from turnstile.privacy.secrets import SECRET
 from turnstile.schema.validation import Problem, problems
 
 TOOL_CHANGED = Result.of("Not run: the tool changed or went away while the call waited.", "not_started")
@@ -24,9 +25,23 @@ def invalid_input(tool: Tool, arguments: Json) -> Result | None:
         [Problem("the input is not a JSON object")] if INVALID_JSON in arguments else problems(tool.schema, arguments)
     )
     if not found:
-        return None
+        return _carrying_marker(tool, arguments)
     lines = [f"- {problem}" for problem in found]
     return Result.of("\n".join(["Not run: invalid input. Fix this and call again:", *lines]), "not_started")
+
+
+def unknown_placeholders(placeholders: list[str]) -> Result:
+    named = ", ".join(dict.fromkeys(placeholders))
+    advice = "Copy placeholders exactly as you were given them, with their brackets."
+    return Result.of(f"Not run: no value stands behind {named}. {advice}", "not_started")
+
+
+def _carrying_marker(tool: Tool, arguments: Json) -> Result | None:
+    """Sent on, the marker would overwrite the secret that it stands for."""
+    if (tool.server == HOST and tool.read_only) or SECRET not in dumps(arguments):
+        return None
+    advice = "Leave that part out, or ask the user to make the change."
+    return Result.of(f"Not run: the input carries {SECRET}, which stands for a hidden key. {advice}", "not_started")
 
 
 def denial(decision: CallDecided) -> Result:

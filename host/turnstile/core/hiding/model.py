@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from turnstile.base.wire import MEDIA, Json, dumps, of_type, text_block
-from turnstile.core.events import Emit, Event, Noticed, ReplyReceived, RequestRetried, TextStreamed
+from turnstile.base.wire import MEDIA, Json, dumps, text_block
+from turnstile.core.events import Emit, Event, Noticed, ReplyReceived, TextStreamed
 from turnstile.core.hiding.values import HiddenValues
 from turnstile.core.ports import Model, ModelInfo, Request
 from turnstile.privacy.placeholders import PLACEHOLDER, split_unfinished

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 from turnstile.base import background
 from turnstile.base.wire import Json, dumps, of_type, shorten, text_of
-from turnstile.core.events import CallFinished, CallProposed, Emit, Event, HidingSet, PromptSent, ValuesHidden
 from turnstile.core.calls import value_id
+from turnstile.core.events import CallFinished, CallProposed, Emit, Event, HidingSet, PromptSent, ValuesHidden
 from turnstile.core.gate.evidence import Source
 from turnstile.core.options import HidingOptions
 from turnstile.core.ports import Journal
