@@ -17,10 +17,10 @@ class FirstFrame(NamedTuple):
     kitty_keys: bool
 
 
-def first_frame(configs: Sequence[Path]) -> FirstFrame:
+def first_frame(configs: Sequence[str]) -> FirstFrame:
     """Passes over what is wrong with a file, since the full reading that follows reports it."""
     given = {}
-    for path in (user_config(), *configs):
+    for path in (user_config(), *map(Path, configs)):
         with suppress(UsageError):
             if isinstance(interface := files.read_toml(path).get("interface"), dict):
                 given |= interface
