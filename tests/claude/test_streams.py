@@ -1,9 +1,14 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.fakes.api import Reply, call, frame, text
 from tests.fakes.world import ask
+from turnstile.base.wire import text_of
+from turnstile.claude.failures import ApiFailure
+from turnstile.claude.stream import Assembly
 
 
 async def test_a_cited_answer_keeps_its_spaces_and_paragraph_breaks(api, start):
@@ -110,3 +115,37 @@ async def test_every_call_runs_though_they_share_an_index_and_end_in_end_turn(ap
 async def test_a_reply_that_keeps_breaking_off_is_not_paid_six_times(api, start, no_backoff, cut, requests):
     api.will(*[Reply([text("Hello")], cut=cut)] * 6)
     assert ((await ask(await start())).status, len(api.bodies)) == ("failed", requests)
+
+
+async def test_a_dropped_line_is_not_retried_if_the_endpoint_says_so(api, start):
+    api.will(Reply([text("Hello")], cut="drop", headers={"x-should-retry": "false"}))
+    assert ((await ask(await start())).status, len(api.bodies)) == ("failed", 1)
+
+
+INDEXES = st.sampled_from([0, 1, None])
+ANY_EVENT = st.one_of(
+    st.builds(begin, st.sampled_from([text(""), {"type": "thinking"}, FIRST, SECOND]), INDEXES),
+    st.builds(say, st.text("ab ", max_size=3), INDEXES),
+    st.builds(give, st.just({"key": 1}), INDEXES),
+    st.builds(finish, INDEXES),
+    st.sampled_from([START, because("end_turn"), {"type": "ping"}]),
+)
+
+
+@given(st.lists(ANY_EVENT, max_size=10))
+async def test_events_in_any_order_lose_no_text_and_no_call_or_else_fail(events):
+    async def arriving():
+        for event in (START, *events, because("end_turn"), STOP):
+            yield event
+
+    assembly = Assembly(lambda _: None)
+    try:
+        await assembly.read(arriving())
+    except ApiFailure as failure:
+        assert failure.attempts == 1
+        return
+    said = "".join(event.get("delta", {}).get("text", "") for event in events)
+    begun = {event.get("content_block", {}).get("id") for event in events} - {None}
+    assert sorted(text_of(assembly.content(), "")) == sorted(said)
+    assert {block["id"] for block in assembly.content() if block["type"] == "tool_use"} == begun
+    assert assembly.stop_reason == ("tool_use" if begun else "end_turn")

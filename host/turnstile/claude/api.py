@@ -93,7 +93,8 @@ class Api:
 
     async def _events(self, response: httpx2.Response) -> AsyncGenerator[Json]:
         """An event's own `type` counts, so a frame needs no name."""
-        with self._translated(ATTEMPTS_AFTER_A_DROP):
+        attempts = 1 if response.headers.get("x-should-retry") == "false" else ATTEMPTS_AFTER_A_DROP
+        with self._translated(attempts):
             kind = response.headers.get("content-type", "")
             if ("json" in kind or "html" in kind) and b"\ndata:" not in b"\n" + await response.aread():
                 for event in _as_events(self._checked(response, response.text)):
