@@ -53,17 +53,13 @@ class Selection:
     def among(self, store: Store) -> list[SavedDecision]:
         """The oldest first."""
         found = store.decisions(since=self.period.since, until=self.period.until, with_reads=self.with_reads)
-        is_wanted_tool = cache(self._is_wanted_tool)
-        return [
-            decision
-            for decision in found
-            if is_wanted_tool(decision.proposed["server"], decision.proposed["tool"])
-            and self.verdict in (None, _verdict(decision))
-            and (self.person is None or self.person.casefold() == _person(decision).casefold())
-        ]
-
-    def _is_wanted_tool(self, server: str, tool: str) -> bool:
-        return self.tool in (None, server, tool) or patterns.covers(self.tool or "", server, tool, strictly=False)
+        if self.verdict:
+            found = [decision for decision in found if _verdict(decision) == self.verdict]
+        if self.person:
+            found = [decision for decision in found if _person(decision).casefold() == self.person.casefold()]
+        if self.tool:
+            found = [each for each in found if _is_named(self.tool, each.proposed["server"], each.proposed["tool"])]
+        return found
 
 
 def decision_rows(decisions: Iterable[SavedDecision], mask: Masker) -> Iterator[Json]:
@@ -109,6 +105,11 @@ def _total(parts: list[Spent]) -> Json:
         "cost_usd": None if unpriced == requests else round(sum(part.known_cost for part in parts), 6),
         "unpriced_requests": unpriced,
     }
+
+
+@cache
+def _is_named(pattern: str, server: str, tool: str) -> bool:
+    return pattern in (server, tool) or patterns.covers(pattern, server, tool, strictly=False)
 
 
 def _verdict(decision: SavedDecision) -> str:

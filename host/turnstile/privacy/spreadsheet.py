@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from turnstile.privacy.hidden_characters import escaped
 
 FORMULA = r"[\s\"]*+[-+=@\uff0d\uff0b\uff1d\uff20]"
+PLAIN = re.compile(r"(?:[\w{\[][ -:<-~]*)?", re.ASCII)
+"""Most cells are like this, and need no closer look."""
 NEGATIVE_NUMBER = re.compile(r"-\d[\d,]*(?:\.\d+)?%?", re.ASCII)
 
 
@@ -30,6 +32,8 @@ def without_formulas(table: str) -> str:
 
 
 def _cell(text: str, keep_lines: bool) -> str:
+    if PLAIN.fullmatch(text):
+        return text
     if not keep_lines:
         return _inert(escaped(text).replace("\n", r"\n").replace("\t", r"\t"))
     return _inert(re.sub(f"\n(?={FORMULA})", r"\\n", escaped(text.replace("\r\n", "\n")).replace("\t", r"\t")))

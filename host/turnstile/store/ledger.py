@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from sqlite3 import Connection
 
 from turnstile.base.wire import Json, well_formed
@@ -43,14 +44,23 @@ QUARTER_HOUR = 900
 
 @dataclass(frozen=True, kw_only=True)
 class SavedDecision:
-    """One decision on a call, unmasked."""
+    """One decision on a call, unmasked. Its events are parsed only if they are looked at."""
 
     conversation: str
     outcome: str
     """As in the decision record of one conversation."""
-    proposed: Json
-    decided: Json
-    """The fields of its CallProposed and of its CallDecided."""
+    proposed_text: str
+    decided_text: str
+
+    @cached_property
+    def proposed(self) -> Json:
+        """The fields of its CallProposed."""
+        return dict(json.loads(self.proposed_text))
+
+    @cached_property
+    def decided(self) -> Json:
+        """The fields of its CallDecided."""
+        return dict(json.loads(self.decided_text))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,12 +114,10 @@ def decisions(connection: Connection, *, since: float, until: float, with_reads:
         "JOIN events AS decided ON decided.number = decided_event "
         "WHERE at >= ? AND at < ? AND (? OR NOT trusted_read) ORDER BY at",
         (since, until, with_reads),
-    ).fetchall()
-    # As one document they are parsed in half the time.
-    events = json.loads(f"[{','.join(f'[{proposed},{decided}]' for _, _, proposed, decided in rows)}]")
+    )
     return [
-        SavedDecision(conversation=conversation, outcome=outcome, proposed=proposed, decided=decided)
-        for (conversation, outcome, _, _), (proposed, decided) in zip(rows, events, strict=True)
+        SavedDecision(conversation=conversation, outcome=outcome, proposed_text=proposed, decided_text=decided)
+        for conversation, outcome, proposed, decided in rows
     ]
 
 
