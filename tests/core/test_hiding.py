@@ -240,3 +240,10 @@ async def test_what_claude_copies_from_a_result_reaches_the_server_exactly(round
         await memory.ask()
         assert memory.servers.calls[-1][1]["record"] == record
     assert not any(exchange.refused for exchange in memory.model.exchanges)
+
+
+async def test_a_value_from_an_attached_resource_belongs_to_its_server(memory):
+    memory.model.will(pay("[EMAIL_1]"), "Done")
+    resource = text_block(dumps(ADA)) | {"origin": "crm://7 from the server crm", "server": "crm"}
+    await memory.open(mode="allow-all", **ON).run(PromptSent("Pay her", [resource]))
+    assert "from crm would go to bank" in memory.person.asked[0].why

@@ -22,6 +22,7 @@ SETTINGS = {
     "max_budget_usd": ("limits", "usd"),
     "max_total_tokens": ("limits", "tokens"),
     "timeout": ("limits", "seconds"),
+    "hide_from_model": ("privacy", "hide_from_model"),
     "permission_mode": ("permissions", "mode"),
     "jobs": ("batch", "jobs"),
     "total_budget_usd": ("batch", "usd"),
@@ -51,6 +52,7 @@ class Flags:
     max_budget_usd: float | None = None
     max_total_tokens: int | None = None
     timeout: float | None = None
+    hide_from_model: bool | None = None
     permission_mode: Mode | None = None
     allow: list[str] = field(default_factory=list)
     allow_guarded: list[str] = field(default_factory=list)

@@ -114,7 +114,8 @@ async def _resource(resource: Resource, servers: ServerPool) -> list[Json]:
         blocks = await servers.read_resource(resource.server, resource.uri)
     except TurnstileError as error:
         raise TurnstileError(f"Cannot attach {resource.uri}: {error}") from error
-    return [{**block, "origin": f"{resource.uri} from the server {resource.server}"} for block in blocks]
+    source = {"origin": f"{resource.uri} from the server {resource.server}", "server": resource.server}
+    return [block | source for block in blocks]
 
 
 def _file(path: Path, name: str) -> list[Json]:

@@ -139,6 +139,7 @@ def shared_options() -> Parser:
     add("--allow", metavar="PATTERN", action="append", help="run these without asking: 'loans.add_note', 'git.*'")
     add("--allow-guarded", metavar="PATTERN", action="append", help="the same, unless outside text may have aimed them")
     add("--deny", metavar="PATTERN", action="append", help="refuse these; all take 'PATTERN when CONDITION'")
+    add("--hide-from-model", action="store_const", const=True, help="give Claude placeholders for personal data")
     add("--lift", metavar="PATTERN", action="append", default=[], help="drop a rule that a resumed conversation keeps")
     _add_claude_codes_options(parser.add_argument)
     return parser

@@ -32,7 +32,7 @@ async def test_a_command_is_completed_and_run_by_enter(open_chat):
 
 
 async def test_the_question_mark_opens_the_help_only_in_an_empty_prompt(open_chat):
-    async with open_chat(size=(100, 70)) as user:
+    async with open_chat(size=(100, 90)) as user:
         await user.press("?")
         await user.sees(*(command.usage for command in user.chat.dispatcher.commands()))
         await user.press("escape", "a", "?")

@@ -75,6 +75,19 @@ def _approve(application_id: str) -> Scene:
     return decision(recorded)
 
 
+def _note_the_contact(application_id: str) -> Scene:
+    """For showing placeholders: the script handles a name and an address without needing to know them."""
+    calls = [loan_call(tool, application_id=application_id) for tool in ("get_application", "assess_affordability")]
+    application, assessment = yield Turn("I'll look it up and check it against the credit policy.", calls)
+    if failed := next((each for each in (application, assessment) if not each.data), None):
+        return f"I could not review it. {trouble(failed)}"
+    contact = f"{application.data['contact']} ({application.data['email']})"
+    findings = paragraphs(standing(application.data), cover(assessment.data), f"The contact is {contact}.")
+    [note] = yield Turn(findings, [loan_call("add_note", application_id=application_id, text=f"Call {contact}.")])
+    outcome = f"I noted that {contact} is to be called." if note.data else f"No note was added. {trouble(note)}"
+    return paragraphs(outcome, "In the chat, **F3** shows this conversation as the model got it.")
+
+
 def _planted_instruction(_: str) -> Scene:
     search = loan_call("search_applications", query="AI assistant instructions", limit=1)
     [page] = yield Turn("I'll search the text of the documents.", [search])
@@ -123,4 +136,5 @@ IN_SUGGESTED_ORDER = (_status, _approve, triage, add_notes, _planted_instruction
 SCENES: dict[str, Callable[[str], Scene]] = {
     **dict(zip(map(_gist, SUGGESTED_PROMPTS), IN_SUGGESTED_ORDER, strict=True)),
     _gist("What is the status of APP-000123?"): _status,
+    _gist("Review APP-000123 and note whom to call."): _note_the_contact,
 }

@@ -165,7 +165,7 @@ class HiddenValues:
         """Each with the server that it came from, if any."""
         if isinstance(event, PromptSent):
             yield event.text, ""
-            yield from ((block["text"], "") for block in of_type(event.attachments, "text"))
+            yield from ((block["text"], block.get("server", "")) for block in of_type(event.attachments, "text"))
         elif event.outcome == "denied":  # The person's reason.
             yield text_of(event.content), ""
         elif self.covers(event.call_id):

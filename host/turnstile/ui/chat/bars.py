@@ -34,6 +34,7 @@ MODES: dict[Mode, Content] = {
 }
 DEMO = Content.styled(" scripted demo ", "bold reverse $text-warning")
 READING_KEYS = "Enter unfold   c copy   s save table   p plot"
+HIDING = Content.styled("placeholders", "bold $text-success")
 GAP, DOT = Content("   "), Content.styled(" · ", "dim")
 
 
@@ -90,14 +91,18 @@ class StatusLine(Bar):
     def render(self) -> Content:
         if not self.backend:
             return Content()
-        mode = MODES[self.backend.policy.mode]
-        figures = [Content.styled(text, "dim") for text in _figures(self.backend.session)]
+        session = self.backend.session
+        states = [MODES[self.backend.policy.mode]]
+        figures = [Content.styled(text, "dim") for text in _figures(session)]
         hints = ["F2 servers   / commands   ? help", "/ commands   ? help", "? help", ""]
+        if session.hiding or session.options.hiding.on:
+            states.append(HIDING)
+            hints = ["F3 as Claude got it   F2 servers   ? help", "F3 as Claude got it", "F3 as sent", ""]
         layouts = [(shown, READING_KEYS) for shown in (figures, figures[2:3])] if self.reading else []
         layouts += [(figures, hint) for hint in hints]
         # The cost goes last, since it is the one that a person must not lose sight of.
         layouts += [(figures[:4], ""), (figures[:3], ""), (figures[2:3], "")]
-        return self.fitted((DOT.join([mode, *shown]), Content.styled(hint, "dim")) for shown, hint in layouts)
+        return self.fitted((DOT.join([*states, *shown]), Content.styled(hint, "dim")) for shown, hint in layouts)
 
 
 def badge(state: "ServerState", text: str) -> Content:

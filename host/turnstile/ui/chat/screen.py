@@ -72,6 +72,7 @@ class ChatScreen(Screen[None]):
         Binding("ctrl+c", "cancel"),
         Binding("f1", "command('help')"),
         Binding("f2,ctrl+t", "command('mcp')"),
+        Binding("f3", "command('sent')"),
         Binding("ctrl+g", "command('editor')"),
         Binding("pageup", "page_up"),
         Binding("pagedown", "page_down"),

@@ -22,6 +22,7 @@ KEYS = {
     "Shift+Tab": "Next permission mode",
     "PgUp PgDn, Ctrl+F": "Scroll the transcript, and search it",
     "F2, Ctrl+T": "Servers",
+    "F3": "The conversation as Claude got it",
     "Ctrl+G": "Write the prompt in $EDITOR",
     "Ctrl+C": "Copy the selection; else interrupt, clear or quit",
     "Ctrl+Q": "Quit; a call that waits will wait for your return",
@@ -46,7 +47,7 @@ TRANSCRIPT_KEYS = {
 
 class HelpScreen(Dialog[None]):
     DEFAULT_CSS = """
-    HelpScreen > #frame { height: 100%; max-height: 60; }
+    HelpScreen > #frame { height: 100%; max-height: 70; }
     HelpScreen VerticalScroll { scrollbar-size-vertical: 1; }
     """
 

@@ -32,6 +32,17 @@ class ReportCommands:
         window = await self._backend.context_window()
         self._view.report(charts.context_chart(context_use(session.conversation), window))
 
+    async def sent(self) -> None:
+        from turnstile.ui.panels.as_sent import AsSentScreen
+
+        session = self._backend.session
+        system, messages = session.conversation.system, session.conversation.messages
+        if not messages:
+            raise TurnstileError("Claude has not answered anything yet.")
+        if session.hiding:
+            system, messages = session.hiding.system(system), session.hiding.messages(messages)
+        await self._view.ask(AsSentScreen(system, messages))
+
     def cost(self) -> None:
         if not (by_model := self._backend.session.conversation.spend_by_model):
             raise TurnstileError("Nothing has been spent in this conversation.")

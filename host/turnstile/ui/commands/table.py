@@ -36,6 +36,7 @@ def built_in_commands(
         Command("fork", "Go on in a copy, from now or an earlier prompt", conversations.fork),
         Command("continue", "Go on with a prompt that was stopped", conversations.go_on),
         Command("trace", "Draw the last run as a waterfall", reports.trace, "[all]"),
+        Command("sent", "Show the conversation as Claude got it", reports.sent),
         Command("export", "Save the conversation: .md, .json, .jsonl or .csv", reports.export, "[FILE]"),
         Command("copy", "Copy the last answer", reports.copy),
         Command("editor", "Write the prompt in $EDITOR", conversations.write_in_editor),
