@@ -75,11 +75,12 @@ def peer(home: Path, rows: int, jobs: int) -> float:
     program, _, _, *options = launch.headless
     command = ["xargs", "-P", str(jobs), "-I{}", program, "-p", "Check the ledger for {}", *options]
     keys = "".join(f"{n}\n" for n in range(rows))
-    started = time.monotonic()
+    started, cpu = time.monotonic(), sum(os.times()[2:4])
     done = subprocess.run(command, env=launch.env, cwd=home, input=keys, capture_output=True, text=True)
     wall = time.monotonic() - started
     assert (done.stdout.count("FINISHED"), api.finished) == (rows, rows), done.stderr[-500:]
     print(f"claude -p under xargs -P {jobs}: {rows:,} rows, {rows / wall:.1f} rows a second")
+    print(f"  CPU a row, with its server: {1000 * (sum(os.times()[2:4]) - cpu) / rows:.0f} ms")
     return rows / wall
 
 

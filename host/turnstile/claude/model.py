@@ -42,7 +42,9 @@ class Claude:
 
     async def describe(self, name: str) -> ModelInfo:
         features = await self._features(name)
-        return features.info(priced=self.cost(name, {}) is not None)
+        from turnstile.claude import prices  # Only now has it been loaded in the background.
+
+        return features.info(priced=prices.is_listed(features.model_id) or self.cost(name, {}) is not None)
 
     def cost(self, name: str, usage: Json) -> float | None:
         from turnstile.claude import prices

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 
 import genai_prices
 
@@ -32,6 +33,12 @@ def cost(model_id: str, usage: Json, price: Price | None = None) -> float | None
         with suppress(LookupError, ValueError):
             return float(genai_prices.calc_price(counts, name, provider_id=seller).total_price)
     return None
+
+
+@cache
+def is_listed(model_id: str) -> bool:
+    """Kept, since each round asks twice and a look-up is slow."""
+    return cost(model_id, {}) is not None
 
 
 def _listings(model_id: str) -> list[tuple[str, str]]:
