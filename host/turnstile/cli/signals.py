@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from collections.abc import Callable, Coroutine
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -35,4 +36,5 @@ def run_until_signalled(command: Coroutine[Any, Any, int]) -> int:
             return 128 + (received[0] if received else signal.SIGINT)
 
     # Unlike `asyncio.run`, this does not wait for threads that are still importing or hanging.
-    return asyncio.new_event_loop().run_until_complete(supervise())
+    with closing(asyncio.new_event_loop()) as loop:
+        return loop.run_until_complete(supervise())
