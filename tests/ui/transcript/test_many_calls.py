@@ -107,7 +107,7 @@ async def test_a_search_lets_other_work_run_and_gives_way_to_the_next(monkeypatc
     monkeypatch.setattr("turnstile.ui.transcript.widget.SEARCH_SLICE_SECONDS", -1)
     async with reading([*call("c", "bank.log", {}, "a needle\n" + "hay\n" * 9000), *exchanges(1)]) as (app, _):
         first = asyncio.create_task(app.transcript.search("needle", backwards=True))
-        while not app.transcript.view.story.blocks[0].unfolded:
+        while not app.transcript.view.model.blocks[0].unfolded:
             await asyncio.sleep(0)
         assert await app.transcript.search("a needle") and not await first
         assert app.marked() == ["a needle"]

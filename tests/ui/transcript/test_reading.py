@@ -49,10 +49,10 @@ async def test_streamed_text_reaches_the_screen_by_itself():
 @settings(max_examples=40)
 @given(st.lists(st.integers(-40, 40), max_size=12), st.integers(1, 30))
 def test_scrolling_moves_a_window_over_the_whole_text(moves, height):
-    story = TranscriptModel(lambda _: None)
+    model = TranscriptModel(lambda _: None)
     for event in [*exchanges(3), *call("a", "bank.a", {}), *call("b", "bank.b", {}, "no", "failed"), *exchanges(2)]:
-        story.apply(event)
-    view = Viewport(story)
+        model.apply(event)
+    view = Viewport(model)
     view.height, every = height, list(view.down(Place(0)))
     top = last = len(every) - height
     for move in moves:
@@ -121,7 +121,7 @@ async def test_search_opens_only_the_fold_that_holds_the_match():
     async with reading(history, {"b": LOG}) as (app, _):
         assert await app.transcript.search("bank.a") and "Result" not in app.text()
         assert await app.transcript.search("entry 31234") and "entry 31234" in app.text()
-        assert not app.transcript.view.story.blocks[0].unfolded
+        assert not app.transcript.view.model.blocks[0].unfolded
         assert await app.transcript.search("café") and "Café" in app.text()
 
 
@@ -249,4 +249,4 @@ async def test_the_reader_may_do_anything_between_any_two_events(seed):
                 case _:
                     await transcript.run_action(random.choice(actions))
             if random.random() < 0.5:
-                assert bool(app.text()) == bool(transcript.view.story.blocks)
+                assert bool(app.text()) == bool(transcript.view.model.blocks)

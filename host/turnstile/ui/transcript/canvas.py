@@ -47,9 +47,9 @@ class Painted(NamedTuple):
 class Canvas(Widget):
     """Draws the rows that changed, and no more often than they can be read."""
 
-    def __init__(self, story: TranscriptModel, id: str | None = None) -> None:
+    def __init__(self, model: TranscriptModel, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.view = Viewport(story)
+        self.view = Viewport(model)
         self.cursor: Block | None = None
         self.finder: Search | None = None
         self._painted: list[Painted] = []
@@ -71,7 +71,7 @@ class Canvas(Widget):
             return
         view = self.view
         view.width, view.height = width - GUTTER - SCROLLBAR, height
-        view.story.spin()
+        view.model.spin()
         last = view.rows[-1].place if view.rows else Place(0)
         view.update()
         before, self._painted = self._painted, self._rows()
@@ -82,7 +82,7 @@ class Canvas(Widget):
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
         now, new = time.monotonic(), sum(row.place > last for row in view.rows)
         self._next_frame = now + SHORTEST_PAUSE + (REPAINT_PAUSE * len(changed) + FLOOD_PAUSE * new) / height
-        if view.story.live:
+        if view.model.live:
             self._paint_at(now + SPIN_SECONDS)
 
     def on_resize(self) -> None:

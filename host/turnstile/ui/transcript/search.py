@@ -55,7 +55,7 @@ class Search:
         def is_ahead(hit: Hit) -> bool:
             return (hit < start if backwards else hit > start) or (stay and hit == start)
 
-        blocks, at, step = view.story.blocks, start.place.block, -1 if backwards else 1
+        blocks, at, step = view.model.blocks, start.place.block, -1 if backwards else 1
         around = (blocks[at + 1 :] + blocks[: at + 1]) if step > 0 else (blocks[at:] + blocks[:at])[::-1]
         hit = yield from self._find(blocks[at], step, start.place.part, is_ahead)
         for block in around:
@@ -97,7 +97,7 @@ class Search:
             last = len(block.parts) - 1
             index = (0 if step > 0 else last) if part is None else min(part, last)
             # The block may change or go between two steps.
-            while 0 <= index < len(block.parts) and self._view.story.holds(block):
+            while 0 <= index < len(block.parts) and self._view.model.holds(block):
                 if len(text := block.parts[index].text) < 200 or self._may_hold(text):
                     hits = [hit for hit, *_ in self.marks(self._view.part_rows(block, index))]
                     if hit := next(filter(wanted, hits[::step]), None):
@@ -114,7 +114,7 @@ class Search:
 
     def _stop_at(self, hit: Hit | None) -> None:
         self.hit = hit
-        found = self._view.story.blocks[hit.place.block] if hit else None
+        found = self._view.model.blocks[hit.place.block] if hit else None
         shows_folded = hit and isinstance(found, Row) and not hit.place.part and not found.covered
         if found is not self._opened or shows_folded:
             self._close_opened()
@@ -135,7 +135,7 @@ class Search:
 
     def _unfold(self, block: Block, unfolded: bool) -> None:
         block.unfolded = unfolded
-        self._view.story.touch(block)
+        self._view.model.touch(block)
 
     def _may_hold(self, source: str) -> bool:
         source = source.lower()

@@ -30,8 +30,8 @@ class Shown(NamedTuple):
 class Viewport:
     """A window on the blocks, which lays out only the lines that it shows."""
 
-    def __init__(self, story: TranscriptModel) -> None:
-        self.story = story
+    def __init__(self, model: TranscriptModel) -> None:
+        self.model = model
         self.width, self.height = 80, 24
         self.rows: list[Shown] = []
         """As of the last update: an event since then may have moved or removed their blocks."""
@@ -53,7 +53,7 @@ class Viewport:
                 self.rows.pop()
                 return
             self._top = None
-        self.rows = list(islice(self.up(Place(len(self.story.blocks))), self.height))[::-1]
+        self.rows = list(islice(self.up(Place(len(self.model.blocks))), self.height))[::-1]
 
     def follow(self) -> None:
         self._top = None
@@ -67,8 +67,8 @@ class Viewport:
         """Shows a place with that many lines above it."""
         for row in islice(self.up(place), above):
             place = row.place
-        if place.block < len(self.story.blocks):
-            self._top = self.story.blocks[place.block], place
+        if place.block < len(self.model.blocks):
+            self._top = self.model.blocks[place.block], place
 
     def scroll(self, lines: int) -> None:
         self.update()
@@ -94,7 +94,7 @@ class Viewport:
 
     def down(self, start: Place) -> Iterator[Shown]:
         """From a place on; one that no longer exists stands for the nearest that does."""
-        blocks = self.story.blocks
+        blocks = self.model.blocks
         for index in range(start.block, len(blocks)):
             if (block := blocks[index]).hidden:
                 continue
@@ -108,7 +108,7 @@ class Viewport:
 
     def up(self, end: Place) -> Iterator[Shown]:
         """The rows before a place, nearest first."""
-        blocks = self.story.blocks
+        blocks = self.model.blocks
         for index in range(min(end.block, len(blocks) - 1), -1, -1):
             if (block := blocks[index]).hidden:
                 continue
@@ -125,7 +125,7 @@ class Viewport:
         """The rows that the scrollbar's thumb covers; none if everything is in view."""
         if not self.rows or (self.following and not next(self.up(self.rows[0].place), None)):
             return range(0)
-        total, height = self.story.weight, self.height
+        total, height = self.model.weight, self.height
         size = max(1, min(height - 2, height * height // total))
         if self.following:
             return range(height - size, height)
@@ -135,21 +135,21 @@ class Viewport:
 
     def drag(self, share: float) -> None:
         """Goes to that share of the way down."""
-        if share >= 1 or not self.story.blocks:
+        if share >= 1 or not self.model.blocks:
             return self.follow()
-        line = max(0.0, share) * max(1, self.story.weight - self.height)
-        block = self.story.blocks[self.story.index_at(line)]
-        start, end = self.story.span(block.index)
+        line = max(0.0, share) * max(1, self.model.weight - self.height)
+        block = self.model.blocks[self.model.index_at(line)]
+        start, end = self.model.span(block.index)
         part, within = divmod(len(block.parts) * min(0.999999, (line - start) / (end - start)), 1)
         return self.go(Place(block.index, int(part), int(within * len(self._part(block, int(part))[1]))))
 
     def _guessed_line(self, place: Place) -> float:
-        block, (start, end) = self.story.blocks[place.block], self.story.span(place.block)
+        block, (start, end) = self.model.blocks[place.block], self.model.span(place.block)
         within = max(0, place.line) / len(self._part(block, place.part)[1])
         return start + (end - start) * (place.part + within) / len(block.parts)
 
     def _spaced(self, index: int) -> bool:
-        blocks = self.story.blocks
+        blocks = self.model.blocks
         return index > 0 and not (blocks[index].compact and blocks[index - 1].compact)
 
     def _part(self, block: Block, part: int, *, keep: bool = True) -> tuple[Line, list[Line]]:

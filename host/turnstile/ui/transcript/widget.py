@@ -68,20 +68,20 @@ class Transcript(Canvas, can_focus=True):
         """While the scrollbar is dragged: the row of the thumb that is held."""
 
     def show(self, event: Event) -> None:
-        self.view.story.apply(event)
-        if self.cursor and not self.view.story.holds(self.cursor):
+        self.view.model.apply(event)
+        if self.cursor and not self.view.model.holds(self.cursor):
             self.cursor = None
         comes_in_floods = event.parent or isinstance(event, TextStreamed | CallProgressed)
         self.paint_soon(urgent=not comes_in_floods)
 
     def load(self, events: Iterable[Event], *, paused: bool = False) -> None:
         """With `paused`, more events followed these, so a call that is open was still running."""
-        story = TranscriptModel(self._full_result)
+        model = TranscriptModel(self._full_result)
         for event in events:
-            story.apply(event)
-        story.settle(paused=paused)
+            model.apply(event)
+        model.settle(paused=paused)
         self._end_search()
-        self.view = Viewport(story)
+        self.view = Viewport(model)
         self.cursor = None
         if self.is_mounted:
             if self.text_selection:
@@ -89,7 +89,7 @@ class Transcript(Canvas, can_focus=True):
             self.paint()
 
     def add(self, view: RenderableType) -> None:
-        self.view.story.add(View(view, self.app.console))
+        self.view.model.add(View(view, self.app.console))
         self.follow()
 
     async def search(self, text: str, backwards: bool = False) -> bool:
@@ -111,15 +111,15 @@ class Transcript(Canvas, can_focus=True):
 
     def jump_to(self, text: str, *, call_id: str | None = None, prompt: int | None = None) -> bool:
         """Shows a call's result or a prompt, with the text marked. False if there is no such place."""
-        story = self.view.story
-        block: Block | None = story.calls.get(call_id or "")
-        if prompt is not None and prompt < len(story.prompts):
-            block = story.prompts[prompt]
+        model = self.view.model
+        block: Block | None = model.calls.get(call_id or "")
+        if prompt is not None and prompt < len(model.prompts):
+            block = model.prompts[prompt]
         if not block:
             return False
         self._end_search()
         block.unfolded = block.foldable
-        story.touch(block)
+        model.touch(block)
         for wording in _wordings(text):
             finder = Search(wording, self.view, None)
             for _ in finder.go_into(block, block.result_part if isinstance(block, Call) else 0):
@@ -132,7 +132,7 @@ class Transcript(Canvas, can_focus=True):
         return True
 
     def last_answer(self) -> str:
-        return visible(self.view.story.last_answer)
+        return visible(self.view.model.last_answer)
 
     def page_up(self) -> None:
         self.action_lines(-max(1, self.view.height - 2))
@@ -161,26 +161,26 @@ class Transcript(Canvas, can_focus=True):
         self.page_down()
 
     def action_first(self) -> None:
-        if blocks := self.view.story.blocks:
+        if blocks := self.view.model.blocks:
             self._point_at(blocks[0])
 
     def action_last(self) -> None:
-        story = self.view.story
-        self.cursor = story.in_sight(story.blocks[-1]) if story.blocks else None
+        model = self.view.model
+        self.cursor = model.in_sight(model.blocks[-1]) if model.blocks else None
         self.follow()
 
     def action_move(self, step: int) -> None:
         self.view.update()
-        story = self.view.story
+        model = self.view.model
         if self.cursor and self._cursor_in_view():
-            if beside := story.beside(self.cursor, step):
+            if beside := model.beside(self.cursor, step):
                 self._point_at(beside)
             elif step > 0:
                 self.page_down()
             else:
                 self._point_at(self.cursor)
         elif self.view.rows:
-            self.cursor = story.blocks[self.view.rows[0 if step > 0 else -1].place.block]
+            self.cursor = model.blocks[self.view.rows[0 if step > 0 else -1].place.block]
             self.paint()
 
     def action_fold(self) -> None:
@@ -200,7 +200,7 @@ class Transcript(Canvas, can_focus=True):
         from turnstile.ui.transcript.tables import plot_table, save_table
 
         self.view.update()
-        blocks = [self.view.story.blocks[row.place.block] for row in reversed(self.view.rows)]
+        blocks = [self.view.model.blocks[row.place.block] for row in reversed(self.view.rows)]
         if self.cursor in blocks:
             blocks.insert(0, self.cursor)
         try:
@@ -259,7 +259,7 @@ class Transcript(Canvas, can_focus=True):
         row = self.view.rows[at.y]
         if row.place.line < 0 or (self.text_selection and event.chain == 1):
             return
-        self.cursor = block = self.view.story.blocks[row.place.block]
+        self.cursor = block = self.view.model.blocks[row.place.block]
         if event.button == RIGHT_BUTTON:
             self._copy(block)
         elif isinstance(part := block.parts[row.place.part], Picture):
@@ -277,7 +277,7 @@ class Transcript(Canvas, can_focus=True):
 
     def _show_hit(self) -> bool:
         if hit := self.finder and self.finder.hit:
-            self.cursor = self.view.story.blocks[hit.place.block]
+            self.cursor = self.view.model.blocks[hit.place.block]
             if self.view.following:
                 self.view.hold()
             self.view.update()
@@ -290,14 +290,14 @@ class Transcript(Canvas, can_focus=True):
         return self.cursor is not None and any(row.place.block == self.cursor.index for row in self.view.rows)
 
     def _point_at(self, block: Block) -> None:
-        self.cursor = self.view.story.in_sight(block)
+        self.cursor = self.view.model.in_sight(block)
         self.view.reveal(self.cursor)
         self.paint()
 
     def _toggle(self, block: Block) -> None:
         self.view.hold()
         block.unfolded = not block.unfolded
-        self.view.story.touch(block)
+        self.view.model.touch(block)
         if self.view.rows and self.view.rows[0].place.block == block.index:
             self.view.go(Place(block.index))
         self._point_at(block)
