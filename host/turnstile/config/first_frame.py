@@ -19,7 +19,7 @@ class FirstFrame(NamedTuple):
 
 def first_frame(configs: Sequence[str]) -> FirstFrame:
     """Passes over what is wrong with a file, since the full reading that follows reports it."""
-    given = {}
+    given: dict[str, object] = {}
     for path in (user_config(), *map(Path, configs)):
         with suppress(UsageError):
             if isinstance(interface := files.read_toml(path).get("interface"), dict):

@@ -1,7 +1,7 @@
 """The ways in which a request can go wrong. What matters most is whether it may have run."""
 
 from turnstile.base.errors import TurnstileError
-from turnstile.base.wire import Json, dumps, shorten
+from turnstile.base.wire import Json, dumps, shorten, well_formed
 from turnstile.core.tools.tool import Outcome, Result
 from turnstile.privacy.secrets import redact
 
@@ -53,6 +53,14 @@ class NeedsLogin(NotSent):
 
 def refusal(error: Json) -> ServerError:
     """From a JSON-RPC error."""
-    details = "" if error.get("data") in (None, "") else f" {dumps(error['data'])}"
-    text = shorten(f"{error.get('message')}{details}", ERROR_CHARACTERS)
+    text = shorten(f"{error.get('message')}{_details(error.get('data'))}", ERROR_CHARACTERS)
     return ServerError(f"The server answered with error {error.get('code')}: {text}")
+
+
+def _details(data: object) -> str:
+    """As JSON, but for a text of several lines, such as a traceback, which keeps them."""
+    if isinstance(data, str) and "\n" in data:
+        return f"\n{well_formed(data)}"
+    if isinstance(data, dict) and any(isinstance(value, str) and "\n" in value for value in data.values()):
+        return "".join(f"\n{dumps(key)}:{_details(value)}" for key, value in data.items())
+    return "" if data in (None, "") else f" {dumps(data)}"

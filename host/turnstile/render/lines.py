@@ -47,6 +47,8 @@ class Part(Hashable, Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Drawn:
+    """A part that a function lays out."""
+
     text: str
     draw: Callable[[int], list[Line]]
 

@@ -25,6 +25,8 @@ CODE_LINES, MOST_CODE_LINES = 20, 150
 
 
 class Fence(NamedTuple):
+    """How a code block was opened."""
+
     marker: str
     indent: int
     language: str
@@ -35,6 +37,8 @@ class Fence(NamedTuple):
 
 
 class Columns(NamedTuple):
+    """The head of a table."""
+
     header: Cells
     aligns: tuple[Align, ...]
 
@@ -49,6 +53,8 @@ class Place:
 
 
 class Markdown:
+    """The parts of a text that may go on growing."""
+
     def __init__(self) -> None:
         self.parts: list[Part] = []
         self._text = ""
@@ -96,6 +102,8 @@ def code_parts(code: str, language: str) -> list[Part]:
 
 @dataclass(frozen=True)
 class _MeasuredRows(Rows):
+    """Rows that remember their own widths, so that a growing table is not measured again."""
+
     own_widths: tuple[Width, ...] = ()
 
 
@@ -104,6 +112,8 @@ def _measured(rows: Rows) -> tuple[Width, ...]:
 
 
 class _Cutter:
+    """Finds the next part, from any place at which a cut fell."""
+
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         self._end = len(lines) - (not lines[-1].strip())

@@ -31,6 +31,8 @@ NARROWEST = 12
 
 @dataclass(frozen=True)
 class Prose:
+    """A few paragraphs, headings, lists or quotations, parsed when they are drawn."""
+
     text: str
 
     def lines(self, width: int) -> list[Line]:

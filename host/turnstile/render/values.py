@@ -32,7 +32,7 @@ class Number(str):
 
 
 class TooLarge(Exception):
-    pass
+    """The value has too much in it to be drawn as a tree."""
 
 
 def result_view(content: list[Json]) -> PartsView:
@@ -108,6 +108,8 @@ def _leaves(value: object, depth: int) -> Iterator[str]:
 
 
 class _Tree:
+    """Lays one JSON value out, within a budget of values."""
+
     def __init__(self) -> None:
         self._left = MOST_VALUES
 

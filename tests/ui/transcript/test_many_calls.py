@@ -104,7 +104,7 @@ async def test_an_attachment_shows_just_its_name():
 
 
 async def test_a_search_lets_other_work_run_and_gives_way_to_the_next(monkeypatch):
-    monkeypatch.setattr("turnstile.ui.transcript.widget.SEARCH_SLICE_SECONDS", -1)
+    monkeypatch.setattr("turnstile.ui.transcript.search.WORK_SECONDS", -1)
     async with reading([*call("c", "bank.log", {}, "a needle\n" + "hay\n" * 9000), *exchanges(1)]) as (app, _):
         first = asyncio.create_task(app.transcript.search("needle", backwards=True))
         while not app.transcript.view.model.blocks[0].unfolded:

@@ -37,7 +37,8 @@ class Activity(Widget):
 
     def work(self, doing: Callable[[], str] | None) -> None:
         """Starts the clock, or with None stops it. `doing` is asked at each tick."""
-        self._doing, self._since = doing, time.monotonic()
+        self._doing = doing
+        self._since = time.monotonic()
         self.pause(self._paused)
 
     def pause(self, paused: bool) -> None:

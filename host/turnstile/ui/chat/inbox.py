@@ -11,6 +11,8 @@ SHOWN_AFTER_SECONDS = 0.1
 
 
 class Inbox:
+    """Holds drafts in the order of sending, until they are dealt with or taken back."""
+
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
         self._drafts: deque[Draft] = deque()

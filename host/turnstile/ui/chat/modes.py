@@ -18,6 +18,8 @@ MEANINGS: dict[Mode, str] = {
 
 
 class AllowAllQuestion(Picker[Mode]):
+    """Asks before every call is let through. Enter alone says no."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("shift+tab", "pass_by", priority=True)]
 
     def __init__(self, now: Mode) -> None:

@@ -17,8 +17,11 @@ from turnstile.core.ports import Servers
 
 
 class Progress:
+    """Follows a run's events, and when called says what it is doing."""
+
     def __init__(self, servers: Servers, task: str = "") -> None:
-        self._servers, self._task = servers, task
+        self._servers = servers
+        self._task = task
         self._request = ""
         self._retry: RequestRetried | None = None
         self._names: dict[str, str] = {}
@@ -29,9 +32,11 @@ class Progress:
             case RequestStarted():
                 self._request = "Waiting for the model"
             case TextStreamed():
-                self._request, self._retry = "Thinking" if event.thinking else "Writing", None
+                self._request = "Thinking" if event.thinking else "Writing"
+                self._retry = None
             case CallAnnounced():
-                self._request, self._retry = "Preparing a call", None
+                self._request = "Preparing a call"
+                self._retry = None
             case RequestRetried():
                 self._retry = event
             case CallProposed():

@@ -9,6 +9,8 @@ SAVE, RESTORE = "\x1b[22;0t", "\x1b[23;0t"
 
 
 class WindowTitle:
+    """Sets the title, and puts the earlier one back at the end."""
+
     def __init__(self, app: App[None]) -> None:
         self._app = app
         self.text = ""

@@ -40,6 +40,8 @@ async def _nothing(_: str) -> Sequence[Suggestion]:
 
 
 class Prompt(TextArea):
+    """Takes typing and pastes, with completion and earlier prompts."""
+
     DEFAULT_CSS = """
     Prompt {
         height: auto;
@@ -54,18 +56,23 @@ class Prompt(TextArea):
 
     @dataclass
     class Sent(Message):
+        """The person pressed Enter."""
+
         draft: Draft
 
     def __init__(self, menu: Menu) -> None:
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=INVITATION)
         self.cursor_blink = self.match_cursor_bracket = False
-        self.menu, self.earlier, self.pastes = menu, History(), Pastes()
+        self.menu = menu
+        self.earlier = History()
+        self.pastes = Pastes()
         self.suggest: Suggest = _nothing
         self.shortcut: Callable[[str], str | None] = lambda _: None
         """The text that a character stands for when it is typed into the empty prompt."""
         self.note_typing: Callable[[], None] = lambda: None
         self._pasted: list[str] = []
-        self._searching, self._invitation = False, INVITATION
+        self._searching = False
+        self._invitation = INVITATION
         self._shortcut_key = ""
         self._burst: list[str] = []
         """Characters that are inserted together, since each insertion wraps the whole paragraph again."""
@@ -106,7 +113,8 @@ class Prompt(TextArea):
     async def on_key(self, event: events.Key) -> None:
         # As bindings, these keys would go round by the app, and letters from the same burst would overtake them.
         self.note_typing()
-        key, self._shortcut_key = self._shortcut_key, ""
+        key = self._shortcut_key
+        self._shortcut_key = ""
         if event.key in ACTIONS or not (event.is_printable and event.character):
             self._end_burst()
             if event.key in ACTIONS and await self.app.run_action(ACTIONS[event.key], self):
@@ -129,7 +137,8 @@ class Prompt(TextArea):
         self._end_burst()
         if self._shortcut_key:
             self.rewrite(self._shortcut_key)
-        text, self._shortcut_key = well_formed(re.sub(r"\r\n?", "\n", event.text)), ""
+        text = well_formed(re.sub(r"\r\n?", "\n", event.text))
+        self._shortcut_key = ""
         if is_long(text):
             text = self.pastes.fold(text)
         self._pasted.append(text)
@@ -186,7 +195,8 @@ class Prompt(TextArea):
     async def action_search_history(self) -> None:
         if self._searching:
             return self.action_move(1)
-        self._searching, self.menu.query_text = True, None
+        self._searching = True
+        self.menu.query_text = None
         self.placeholder = "Search earlier prompts"
         return await self._update_menu()
 
@@ -215,7 +225,8 @@ class Prompt(TextArea):
         return self.menu.chosen if self.menu.query_text == self._query() else None
 
     def _close_menu(self) -> None:
-        self._searching, self.placeholder = False, self._invitation
+        self._searching = False
+        self.placeholder = self._invitation
         self.menu.offer(self._query())
 
     async def _update_menu(self) -> None:

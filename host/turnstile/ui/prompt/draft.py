@@ -10,6 +10,8 @@ FOLDED = re.compile(r"\[paste \d+: [\d,]+ (?:lines|characters)\]")
 
 @dataclass(frozen=True)
 class Draft:
+    """One message, as typed and as it will be sent."""
+
     typed: str
     """As it stood in the prompt, with a label for each long paste."""
     text: str
@@ -31,6 +33,8 @@ def is_long(text: str) -> bool:
 
 
 class Pastes:
+    """Keeps each long paste under the label that stands for it."""
+
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
 

@@ -1,3 +1,5 @@
+"""Going back to earlier prompts."""
+
 from collections.abc import Iterable
 
 
@@ -10,7 +12,8 @@ class History:
         self._draft = ""
 
     def add(self, text: str) -> None:
-        self._entries, self._position = list(dict.fromkeys([text, *self._entries])), -1
+        self._entries = list(dict.fromkeys([text, *self._entries]))
+        self._position = -1
 
     def add_older(self, texts: Iterable[str]) -> None:
         self._entries = list(dict.fromkeys([*self._entries, *texts]))

@@ -14,6 +14,8 @@ MOST_SHOWN = 50
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One way to go on typing."""
+
     start: int
     """Where, in the text before the cursor, the part that it replaces begins."""
     text: str
@@ -56,6 +58,8 @@ class ChoiceList(OptionList, can_focus=False):
 
 
 class Menu(ChoiceList):
+    """Shows the suggestions for what has been typed."""
+
     DEFAULT_CSS = "Menu { display: none; max-height: 34vh; padding: 0 1 0 3; }"
 
     def __init__(self) -> None:
@@ -71,6 +75,7 @@ class Menu(ChoiceList):
     def offer(self, query: str | None, suggestions: Sequence[Suggestion] = ()) -> None:
         self.query_text = query
         if (shown := tuple(suggestions[:MOST_SHOWN])) != self.suggestions:
-            self.suggestions, self.display = shown, bool(shown)
+            self.suggestions = shown
+            self.display = bool(shown)
             self.set_options(two_columns([(each.label, each.detail) for each in shown]))
             self.highlighted = 0 if shown else None

@@ -190,7 +190,9 @@ class Note(Block):
     compact = True
 
     def __init__(self, sign: str, text: str, style: Style) -> None:
-        self._sign, self._text, self._style = sign, text, style
+        self._sign = sign
+        self._text = text
+        self._style = style
 
     @property
     def source(self) -> str:
@@ -204,7 +206,8 @@ class View(Block):
     """A command's output."""
 
     def __init__(self, view: RenderableType, console: Console) -> None:
-        self._view, self._console = view, console
+        self._view = view
+        self._console = console
 
     @cached_property
     def source(self) -> str:
@@ -273,7 +276,9 @@ class Aside(Row):
     """Text that is no answer: thinking, a summary, a subagent's report."""
 
     def __init__(self, sign: str, title: str, text: str = "") -> None:
-        self.sign, self.title, self.text = sign, title, text
+        self.sign = sign
+        self.title = title
+        self.text = text
 
     @property
     def source(self) -> str:

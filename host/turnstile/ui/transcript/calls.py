@@ -48,6 +48,8 @@ Phase = Outcome | Literal["proposed", "waiting", "running", "paused"]
 
 
 class Look(NamedTuple):
+    """How a phase shows in a row."""
+
     sign: str
     words: str
     style: Style
@@ -99,9 +101,11 @@ class Call(Row):
             case CallProposed():
                 self._proposal = event
             case CallWaiting():
-                self._waiting, self.decision = event, None
+                self._waiting = event
+                self.decision = None
             case CallDecided():
-                self._waiting, self.decision = None, event
+                self._waiting = None
+                self.decision = event
             case CallStarted():
                 self._start = event
             case CallFinished():

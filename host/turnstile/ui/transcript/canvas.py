@@ -70,11 +70,13 @@ class Canvas(Widget):
         if not (width and height):
             return
         view = self.view
-        view.width, view.height = width - GUTTER - SCROLLBAR, height
+        view.width = width - GUTTER - SCROLLBAR
+        view.height = height
         view.model.spin()
         last = view.rows[-1].place if view.rows else Place(0)
         view.update()
-        before, self._painted = self._painted, self._rows()
+        before = self._painted
+        self._painted = self._rows()
         changed = [y for y, row in enumerate(self._painted) if y >= len(before) or row != before[y]]
         for y in changed:
             self._strips.pop(y, None)
@@ -93,7 +95,8 @@ class Canvas(Widget):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._palette, self._strips = None, {}
+        self._palette = None
+        self._strips = {}
 
     def selection_updated(self, selection: Selection | None) -> None:
         self.paint()

@@ -128,7 +128,8 @@ class TranscriptModel:
         match event:
             case events.RunStarted():
                 self._end_run()
-                before, self._model = self._model, (event.model, event.effort)
+                before = self._model
+                self._model = (event.model, event.effort)
                 if before and before != self._model:
                     return Note("i", f"Now with {event.model}, at {event.effort} effort.", MUTED)
             case events.RunEnded():
@@ -218,7 +219,8 @@ class TranscriptModel:
 
     def _take_over(self, blocks: list[Block]) -> None:
         """Each streamed block becomes its final form, so that the reader's place and folds stay as they are."""
-        streamed, self._streamed = self._streamed, []
+        streamed = self._streamed
+        self._streamed = []
         at = streamed[0].index if streamed else len(self.blocks)
         for block in blocks:
             if streamed and type(streamed[0]) is type(block):

@@ -37,12 +37,14 @@ class ReplayApp(App[None]):
 
     def __init__(self, id: str, history: list[Event], full_result: FullResult, theme: str) -> None:
         super().__init__()
-        self._conversation, self._history = id, history
+        self._conversation = id
+        self._history = history
         # Each step ends after an event that shows; the last takes whatever follows it.
         self._ends = [*_step_ends(history)[:-1], len(history)]
         self._prompts = [step for step, end in enumerate(self._ends) if end and _is_prompt(history[end - 1])]
         self._step = 0
-        self.transcript, self._heading = Transcript(full_result), Static()
+        self.transcript = Transcript(full_result)
+        self._heading = Static()
         if theme in self.available_themes:
             self.theme = theme
 

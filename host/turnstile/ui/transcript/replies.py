@@ -14,6 +14,8 @@ NOTE_LENGTHS = range(50, 800)
 
 
 class Thinking(Aside):
+    """Claude's thinking, folded to a line."""
+
     def __init__(self, text: str = "") -> None:
         super().__init__("∴", "Thinking", text)
 

@@ -1,20 +1,27 @@
 """Finds text as it reads on screen, and lays out only what could hold it."""
 
+import asyncio
 import re
+import time
 from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from turnstile.render.lines import text_in
 from turnstile.ui.transcript.blocks import Block, Row
+from turnstile.ui.transcript.calls import Call
 from turnstile.ui.transcript.viewport import Place, Shown, Viewport
 
 MARKUP = r"[*_`~\\]*+"
+WORK_SECONDS, PAUSE_SECONDS = 0.008, 0.001
+"""A key takes many turns of the event loop to be drawn, so a search has to pause for longer than one."""
 SLICE = 200_000
 """The characters of a large block that are looked through in one step."""
 SOURCE_GAP = r"(?:\\n|[\s*_`~>\":,|·\[\]()])+"
 
 
 class Hit(NamedTuple):
+    """Where a match starts."""
+
     place: Place
     column: int
 
@@ -29,6 +36,7 @@ class Search:
         self.hit: Hit | None = last.hit if last else None
         self._opened: Block | None = last._opened if last else None
         """Unfolded only to show a hit, so it folds again when the search moves on."""
+        self._steps: Generator[None, None, None] | None = None
         words = text.lower().split()
         self._needed = [max(re.findall(r"[^\W_]+", self._lowered), key=len, default=""), *re.findall(MARKUP, text)]
         # The source may have markup between any two letters. Markup in the text too would make this backtrack.
@@ -37,11 +45,46 @@ class Search:
         # A match may run over the end of a line, even in the middle of a word.
         self._on_screen = re.compile(r"[\s│▏]+".join(r"(?:\n[ ▏]*)?".join(map(re.escape, w)) for w in words), re.I)
 
-    def advance(self, *, backwards: bool, stay: bool) -> Generator[None, None, None]:
-        """Moves `hit` on, around the ends if need be. With `stay`, the current one will do.
+    @classmethod
+    def within(cls, block: Block, text: str, view: Viewport) -> "Search | None":
+        """One that stands at the text, or something close to it, in a prompt or in the result of an unfolded call."""
+        for wording in _wordings(text):
+            search = cls(wording, view, None)
+            for _ in search._go_into(block, block.result_part if isinstance(block, Call) else 0):
+                pass
+            if search.hit:
+                return search
+        return None
 
-        It yields after each short step, and may be closed there.
-        """
+    async def advance(self, *, backwards: bool, stay: bool) -> None:
+        """Moves `hit` on, around the ends if need be. With `stay`, the current one will do."""
+        self._steps = self._go_on(backwards=backwards, stay=stay)
+        pause_at = time.monotonic() + WORK_SECONDS
+        for _ in self._steps:
+            if time.monotonic() > pause_at:
+                await asyncio.sleep(PAUSE_SECONDS)
+                pause_at = time.monotonic() + WORK_SECONDS
+
+    def stop(self) -> None:
+        """Ends an `advance` that is under way, and folds what it had open."""
+        if self._steps:
+            self._steps.close()
+
+    def marks(self, rows: list[Shown]) -> Iterator[tuple[Hit, Place, int, int]]:
+        """For each row that a match touches: the match, the row and the characters."""
+        texts = [text_in(row.line) for row in rows]
+        index = offset = 0
+        for match in self._on_screen.finditer("\n".join(texts)):
+            while offset + len(texts[index]) < match.start():
+                index, offset = index + 1, offset + len(texts[index]) + 1
+            hit = Hit(rows[index].place, match.start() - offset)
+            yield hit, hit.place, hit.column, min(match.end() - offset, len(texts[index]))
+            while offset + len(texts[index]) < match.end():
+                index, offset = index + 1, offset + len(texts[index]) + 1
+                yield hit, rows[index].place, 0, min(match.end() - offset, len(texts[index]))
+
+    def _go_on(self, *, backwards: bool, stay: bool) -> Generator[None, None, None]:
+        """Yields after each short step."""
         view = self._view
         if not view.rows:
             self.hit = None
@@ -64,22 +107,9 @@ class Search:
             hit = yield from self._find(block, step)
         self._stop_at(hit)
 
-    def go_into(self, block: Block, part: int) -> Iterator[None]:
+    def _go_into(self, block: Block, part: int) -> Iterator[None]:
         """Moves `hit` to the first match in one block, from that part on."""
         self._stop_at((yield from self._find(block, 1, part)))
-
-    def marks(self, rows: list[Shown]) -> Iterator[tuple[Hit, Place, int, int]]:
-        """For each row that a match touches: the match, the row and the characters."""
-        texts = [text_in(row.line) for row in rows]
-        index = offset = 0
-        for match in self._on_screen.finditer("\n".join(texts)):
-            while offset + len(texts[index]) < match.start():
-                index, offset = index + 1, offset + len(texts[index]) + 1
-            hit = Hit(rows[index].place, match.start() - offset)
-            yield hit, hit.place, hit.column, min(match.end() - offset, len(texts[index]))
-            while offset + len(texts[index]) < match.end():
-                index, offset = index + 1, offset + len(texts[index]) + 1
-                yield hit, rows[index].place, 0, min(match.end() - offset, len(texts[index]))
 
     def _find(
         self, block: Block, step: int, part: int | None = None, wanted: Callable[[Hit], bool] = lambda _: True
@@ -142,3 +172,14 @@ class Search:
         if not all(piece in source for piece in self._needed):
             return False
         return self._lowered in source or bool(self._in_source.search(source))
+
+
+def _wordings(text: str) -> Iterator[str]:
+    """The text, and then what to settle for: it may be cut by a table's column, or a number written another way."""
+    words = text[:300].split()
+    if words:
+        yield " ".join(words)
+        if re.fullmatch(r"\d{4,}(\.0+)?", words[0]):
+            yield f"{int(words[0].partition('.')[0]):,}"
+        yield " ".join(words[:4])
+        yield max(words, key=len)

@@ -16,9 +16,12 @@ from turnstile.render.lines import Line, length, spaces
 
 
 class Enlarged(Widget):
+    """Draws one picture in the middle of its space."""
+
     def __init__(self, picture: Picture, hint: str) -> None:
         super().__init__()
-        self._picture, self._hint = picture, hint
+        self._picture = picture
+        self._hint = hint
         self._rows: list[Line] = []
 
     def on_resize(self) -> None:
@@ -34,6 +37,8 @@ class Enlarged(Widget):
 
 
 class Viewer(ModalScreen[None]):
+    """Shows a block's pictures one at a time."""
+
     DEFAULT_CSS = "Enlarged { height: 1fr; background: $background; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,enter", "dismiss", "Close"),
@@ -44,7 +49,8 @@ class Viewer(ModalScreen[None]):
 
     def __init__(self, pictures: list[Picture], index: int = 0) -> None:
         super().__init__()
-        self._pictures, self._index = pictures, index
+        self._pictures = pictures
+        self._index = index
 
     def compose(self) -> ComposeResult:
         others = f"← → {self._index + 1} of {len(self._pictures)}   " if len(self._pictures) > 1 else ""

@@ -15,6 +15,8 @@ NOTHING: Line = []
 
 
 class Place(NamedTuple):
+    """A line of the transcript."""
+
     block: int
     part: int = 0
     line: int = -1
@@ -22,6 +24,8 @@ class Place(NamedTuple):
 
 
 class Shown(NamedTuple):
+    """A line, laid out."""
+
     place: Place
     margin: Line
     line: Line
@@ -32,7 +36,8 @@ class Viewport:
 
     def __init__(self, model: TranscriptModel) -> None:
         self.model = model
-        self.width, self.height = 80, 24
+        self.width = 80
+        self.height = 24
         self.rows: list[Shown] = []
         """As of the last update: an event since then may have moved or removed their blocks."""
         self._top: tuple[Block, Place] | None = None
@@ -46,7 +51,8 @@ class Viewport:
         return self._top is None
 
     def update(self) -> None:
-        self._laid_out_before, self._laid_out = self._laid_out, {}
+        self._laid_out_before = self._laid_out
+        self._laid_out = {}
         if self._top:
             self.rows = list(islice(self.down(self._top[1]._replace(block=self._top[0].index)), self.height + 1))
             if len(self.rows) > self.height:

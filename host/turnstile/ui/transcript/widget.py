@@ -1,9 +1,7 @@
 """The transcript: one widget for the whole conversation, however long."""
 
-import asyncio
 import re
-import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable
 from typing import ClassVar, Literal
 
 from rich.cells import cell_len
@@ -21,7 +19,7 @@ from turnstile.render.images import Picture
 from turnstile.render.lines import text_in
 from turnstile.render.safe import visible
 from turnstile.ui.transcript.blocks import Block, View
-from turnstile.ui.transcript.calls import Call, FullResult
+from turnstile.ui.transcript.calls import FullResult
 from turnstile.ui.transcript.canvas import GUTTER, SCROLLBAR, Canvas, place_number
 from turnstile.ui.transcript.model import TranscriptModel
 from turnstile.ui.transcript.search import Search
@@ -31,8 +29,6 @@ from turnstile.ui.transcript.viewport import Place, Shown, Viewport
 WHEEL_LINES = 3
 RIGHT_BUTTON = 3
 MOST_COPIED = 1_000_000
-SEARCH_SLICE_SECONDS, SEARCH_PAUSE_SECONDS = 0.008, 0.001
-"""A key takes many turns of the event loop to be drawn, so a search has to pause for longer than one."""
 
 
 class Transcript(Canvas, can_focus=True):
@@ -62,8 +58,6 @@ class Transcript(Canvas, can_focus=True):
     def __init__(self, full_result: FullResult, *, id: str | None = None) -> None:
         super().__init__(TranscriptModel(full_result), id)
         self._full_result = full_result
-        self._steps: Generator[None, None, None] | None = None
-        """What is left of the latest search."""
         self._grip: int | None = None
         """While the scrollbar is dragged: the row of the thumb that is held."""
 
@@ -94,17 +88,11 @@ class Transcript(Canvas, can_focus=True):
 
     async def search(self, text: str, backwards: bool = False) -> bool:
         """The same text again moves on; a changed one stays on the current match if that still fits."""
-        last = self.finder
-        self._end_search()
+        last = self._end_search()
         self.view.update()
         if text.strip():
             self.finder = finder = Search(text, self.view, last)
-            self._steps = finder.advance(backwards=backwards, stay=not last or last.text != text)
-            pause_at = time.monotonic() + SEARCH_SLICE_SECONDS
-            for _ in self._steps:
-                if time.monotonic() > pause_at:
-                    await asyncio.sleep(SEARCH_PAUSE_SECONDS)
-                    pause_at = time.monotonic() + SEARCH_SLICE_SECONDS
+            await finder.advance(backwards=backwards, stay=not last or last.text != text)
             if self.finder is not finder:  # A later search has ended this one.
                 return False
         return self._show_hit()
@@ -120,15 +108,12 @@ class Transcript(Canvas, can_focus=True):
         self._end_search()
         block.unfolded = block.foldable
         model.touch(block)
-        for wording in _wordings(text):
-            finder = Search(wording, self.view, None)
-            for _ in finder.go_into(block, block.result_part if isinstance(block, Call) else 0):
-                pass
-            if finder.hit:
-                self.finder = finder
-                self.view.go(finder.hit.place, self.view.height // 3)
-                return self._show_hit()
-        self._point_at(block)
+        self.finder = Search.within(block, text, self.view)
+        if self.finder and self.finder.hit:
+            self.view.go(self.finder.hit.place, self.view.height // 3)
+            self._show_hit()
+        else:
+            self._point_at(block)
         return True
 
     def last_answer(self) -> str:
@@ -270,10 +255,12 @@ class Transcript(Canvas, can_focus=True):
             self._select_around(row, at.x, r"\S+" if event.chain == 2 else r".+")
         self.paint()
 
-    def _end_search(self) -> None:
-        if self._steps:
-            self._steps.close()
+    def _end_search(self) -> Search | None:
+        last = self.finder
         self.finder = None
+        if last:
+            last.stop()
+        return last
 
     def _show_hit(self) -> bool:
         if hit := self.finder and self.finder.hit:
@@ -329,14 +316,3 @@ async def warm_up() -> None:
     from turnstile.render.code import highlighted
 
     await background.in_thread(lambda: highlighted("", "python"))
-
-
-def _wordings(text: str) -> Iterator[str]:
-    """The text, and then what to settle for: it may be cut by a table's column, or a number written another way."""
-    words = text[:300].split()
-    if words:
-        yield " ".join(words)
-        if re.fullmatch(r"\d{4,}(\.0+)?", words[0]):
-            yield f"{int(words[0].partition('.')[0]):,}"
-        yield " ".join(words[:4])
-        yield max(words, key=len)

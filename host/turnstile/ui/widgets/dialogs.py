@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 
 class SmallDialog(Dialog[T]):
+    """A short question near the top of the screen."""
+
     DEFAULT_CSS = """
     SmallDialog {
         align: center top;
@@ -33,8 +35,10 @@ class SmallDialog(Dialog[T]):
 
     def __init__(self, title: str, about: str = "") -> None:
         super().__init__(title)
-        self.about, self.problem = prose(about, "about"), prose("", "warning")
-        self.about.display, self.problem.display = bool(about), False
+        self.about = prose(about, "about")
+        self.problem = prose("", "warning")
+        self.about.display = bool(about)
+        self.problem.display = False
 
     def show_problem(self, text: str) -> None:
         self.problem.update(Content(visible(text)))
@@ -56,6 +60,8 @@ def line_input(placeholder: str, value: str = "", *, password: bool = False) -> 
 
 @dataclass(frozen=True)
 class Choice(Generic[T]):
+    """A line of a picker, and what choosing it gives."""
+
     value: T
     label: str
     detail: str = ""
@@ -153,7 +159,8 @@ class Picker(SmallDialog[T]):
         try:
             self._listed = await self._choices(query) if callable(self._choices) else self._choices
         except TurnstileError as error:
-            self._listed, problem = (), str(error)
+            self._listed = ()
+            problem = str(error)
         self._listed_for = query
         values = [choice.value for choice in self._listed]
         self._list.set_options(two_columns([(choice.label, choice.detail) for choice in self._listed]))
@@ -173,7 +180,8 @@ class Ask(SmallDialog[list[str]]):
     def __init__(self, title: str, about: str, fields: dict[str, Input], check: Callable[..., object]) -> None:
         super().__init__(title, about)
         self.show_keys(("Enter", "go on"), ("Esc", "cancel"))
-        self._fields, self._check = fields, check
+        self._fields = fields
+        self._check = check
 
     def contents(self) -> ComposeResult:
         yield self.about
