@@ -12,7 +12,7 @@ from turnstile.app.job import Job
 from turnstile.app.restrictions import stricter
 from turnstile.app.resuming import flags_to_resume
 from turnstile.base.errors import TurnstileError
-from turnstile.config import api_key, editing, project
+from turnstile.config import api_key, consent, editing
 from turnstile.config.settings import Settings
 from turnstile.core.events import Emit, Event, Noticed
 from turnstile.core.gate.mistakes import Mistake
@@ -21,6 +21,10 @@ from turnstile.core.ports import Approve, Elicit
 from turnstile.core.tools.catalog import ToolSnapshot
 
 PATIENCE_SECONDS = 5
+
+
+def _unconsented(flags: Flags) -> consent.Unconsented | None:
+    return None if flags.trust_project else consent.unconsented(Path(flags.cwd))
 
 
 class ChatBackend:
@@ -38,7 +42,7 @@ class ChatBackend:
         self.inbox = Inbox(self.host, self._warn)
         self.servers = self.host.servers
         self.store = self.host.store
-        self.project = project.find(Path(flags.cwd))
+        self.unconsented = _unconsented(flags)
 
     @property
     def settings(self) -> Settings:
@@ -122,11 +126,6 @@ class ChatBackend:
         self.open()
         self.session.switch(name=self.settings.model.name)
 
-    def trust_project(self) -> None:
-        if self.project:
-            project.consent(self.project)
-            self.reload()
-
     async def close(self) -> None:
         try:
             await self.inbox.close()
@@ -174,7 +173,7 @@ class ChatBackend:
     def _use(self, flags: Flags) -> None:
         self.host.reconfigure(flags.settings())
         self.flags = flags
-        self.project = project.find(Path(flags.cwd))
+        self.unconsented = _unconsented(flags)
 
     def _history(self, conversation: str | None) -> list[Event]:
         return self.store.events(self.session.id) if conversation else []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from turnstile.app import demo
 from turnstile.base.wire import Json
-from turnstile.config import project
+from turnstile.config import consent, project
 from turnstile.config.load import load_settings
 from turnstile.config.settings import Settings
 from turnstile.core.gate.policy import Action, Mode, Rule
@@ -42,6 +42,7 @@ class Flags:
     mcp_config: list[str] = field(default_factory=list)
     """Files, or the JSON itself."""
     strict_mcp_config: bool = False
+    trust_project: bool = False
     model: str | None = None
     fallback_model: str | None = None
     effort: Effort | None = None
@@ -66,7 +67,7 @@ class Flags:
     def settings(self) -> Settings:
         """Reads the configuration, with the folder's `.mcp.json` if the person has consented to it."""
         found = None if self.strict_mcp_config else project.find(Path(self.cwd))
-        settings = self.load(found.path if found and found.consented else None)
+        settings = self.load(found.path if found and (self.trust_project or found.consented) else None)
         return demo.settings(settings, self.demo) if self.demo else settings
 
     def load(self, project_file: Path | None = None) -> Settings:
@@ -80,12 +81,15 @@ class Flags:
             rules=self._rules(),
             folder=Path(self.cwd),
         )
+        guidance = consent.guidance_for(Path(self.cwd), trusted=self.trust_project)
         model = replace(
             settings.model,
-            system_prompt="\n\n".join(filter(None, [settings.model.system_prompt, self.append_system_prompt])),
+            system_prompt=guidance.system_prompt(
+                settings.model.system_prompt, appended=self.append_system_prompt or ""
+            ),
             server_tools=tuple(tool for tool in settings.model.server_tools if tool not in self.without_server_tool),
         )
-        return replace(settings, model=model, launch=self.to_json())
+        return replace(settings, model=model, guidance=guidance, launch=self.to_json())
 
     @property
     def config_files(self) -> list[Path]:

@@ -65,6 +65,7 @@ class Host:
         self.store = Store(state_dir())
         self.servers = ServerPool(self._questions)
         self.catalog = Catalog(self.servers, convert, BUILT_IN)
+        self._use_skills()
         self.endpoint = Endpoint(lambda: self.settings)
         self._model = Claude(self.endpoint.api, lambda: self.settings)
         self._hook = WaitingHook(warn)
@@ -155,6 +156,7 @@ class Host:
         if demo.is_in(settings) != demo.is_in(self.settings):
             self.endpoint.reset()
         self.settings = settings
+        self._use_skills()
         for job in self._jobs:
             job.reconfigure(settings)
         if self._started:
@@ -184,6 +186,9 @@ class Host:
         if job in self._jobs and job.has_news:
             self._hook.announce(job.result(), self.settings)
         self._jobs.discard(job)
+
+    def _use_skills(self) -> None:
+        self.catalog.use_skills(self.settings.guidance.skills.values(), disabled=self.settings.skills.disabled)
 
     def _apply_servers(self) -> None:
         self.servers.apply(self.settings.servers, self.settings.broken_servers, folder=self.settings.folder)

@@ -127,7 +127,7 @@ class Job(Session):
         super().switch(**model_options)
 
     def warnings(self) -> list[str]:
-        return [*self.notices, *super().warnings()]
+        return [*self.notices, *self._settings.guidance.problems, *super().warnings()]
 
     def reconfigure(self, settings: Settings) -> None:
         """The job keeps its model and its own rules. Its mode follows a change that tightens it, and no other."""

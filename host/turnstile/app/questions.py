@@ -83,6 +83,9 @@ class JobServers:
     async def settle(self, seconds: float | None = None) -> None:
         await self.shared.settle(seconds)
 
+    async def read_skill_file(self, server: str, name: str, path: str) -> bytes:
+        return await self.shared.read_skill_file(server, name, path)
+
     async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress, on_task: OnTask | None = None) -> Result:
         with self.router.calling(tool.server, self.elicit, self.clock):
             return await self.shared.call(tool, arguments, on_progress, on_task)

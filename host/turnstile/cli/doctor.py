@@ -16,7 +16,7 @@ from turnstile.claude.definitions import convert
 from turnstile.claude.failures import ApiFailure
 from turnstile.cli.flags import settings_for
 from turnstile.cli.unattended import decline
-from turnstile.config import keyring_store, project, secrets
+from turnstile.config import consent, keyring_store, project, secrets
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
 from turnstile.config.validation import nearest
@@ -83,8 +83,14 @@ def _check_config(findings: Findings, args: Namespace) -> Settings | None:
             findings.add("ok", "machine policy", machine.source)
             for term in (*machine.terms, *map(str, machine.rules)):
                 findings.add("ok", "", term)
-        if here and not here.consented:
-            findings.add("note", here.path.name, "Its servers wait for your consent. Start the chat here to see them.")
+        for path in settings.guidance.instructions:
+            findings.add("ok", "instructions", str(path))
+        if settings.guidance.skills:
+            findings.add("ok", "skills", ", ".join(settings.guidance.skills))
+        for problem in settings.guidance.problems:
+            findings.add("note", "skills", problem)
+        for name in found.names if (found := consent.unconsented(Path.cwd())) else ():
+            findings.add("note", name, "It waits for your consent. Start the chat here to see it.")
         return settings
     return None
 

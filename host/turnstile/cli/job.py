@@ -9,6 +9,7 @@ from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.app.job import Job
 from turnstile.app.resuming import flags_to_resume
+from turnstile.app.skill_prompts import with_skill
 from turnstile.base.errors import UsageError
 from turnstile.cli.flags import check_resuming, flags_to_start
 from turnstile.cli.prompt_input import read_prompt, read_schema, with_mentions
@@ -51,7 +52,7 @@ async def prompt(args: Namespace) -> int:
             tell("A conversation keeps the system prompt that it began with, so the one given now has no effect.")
         if sent:
             host.start()
-            sent = await with_mentions(sent, host)
+            sent = await with_skill(await with_mentions(sent, host), host)
         elif schema not in (None, job.conversation.schema):
             raise UsageError("--json-schema belongs to a prompt. A job that goes on keeps its own, so leave it out.")
         return report.finish(await work(host, job, report, sent), job)

@@ -126,6 +126,7 @@ def shared_options() -> Parser:
         action="append",
         help="more servers, from another host's JSON file or inline JSON",
     )
+    add("--trust-project", action="store_true", help="use this folder's servers, instructions and skills unasked")
     add("--model", metavar="NAME", help="such as claude-opus-5-5, or opus, sonnet or haiku")
     add("--effort", choices=get_args(Effort), help="how hard Claude thinks")
     add("--system-prompt", metavar="TEXT", help="replaces the default, for a new conversation")

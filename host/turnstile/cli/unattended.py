@@ -8,7 +8,7 @@ from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.cli.log import start_log
 from turnstile.cli.report import tell
-from turnstile.config import project
+from turnstile.config import consent
 from turnstile.core.ports import Question, Response
 
 
@@ -22,9 +22,12 @@ async def open_host(flags: Flags) -> AsyncIterator[Host]:
     """It is not started yet."""
     settings = flags.settings()
     start_log(settings.privacy)
-    found = project.find(Path(flags.cwd))
-    if found and not found.consented and str(found.path) not in flags.mcp_config:
-        tell(f"Skipped {found.path}: consent to it in the chat, or name it with --mcp-config.")
+    if not flags.trust_project and (found := consent.unconsented(Path(flags.cwd))):
+        if found.servers and not flags.strict_mcp_config and str(found.servers.path) not in flags.mcp_config:
+            tell(f"Skipped {found.servers.path}: consent to it in the chat, or name it with --mcp-config.")
+        if found.guidance:
+            names = " and ".join(found.guidance.names)
+            tell(f"Skipped this folder's {names}: consent in the chat, with /project, or add --trust-project.")
     host = Host(settings, elicit=decline, warn=tell)
     try:
         yield host

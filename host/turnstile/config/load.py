@@ -10,6 +10,7 @@ from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.config import files, other_hosts, project
 from turnstile.config.entries import address
+from turnstile.config.guidance import Guidance
 from turnstile.config.machine import under_machine_policy
 from turnstile.config.model_names import with_full_names
 from turnstile.config.paths import user_config
@@ -88,7 +89,9 @@ def settings_from(
         if only_mcp_configs:
             servers.drop_own()
         given = {"hiding": None, "rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
-        settings: Settings = build(Settings, {"prices": {}} | plain, (), folder=folder, launch={}, machine=(), **given)
+        settings: Settings = build(
+            Settings, {"prices": {}} | plain, (), folder=folder, launch={}, guidance=Guidance(), machine=(), **given
+        )
     except Invalid as error:
         raise UsageError(_blame(error, layers)) from None
     return replace(settings, hiding=_hiding(settings))

@@ -27,7 +27,7 @@ class ProjectServers:
         """Looked up each time, since the file can change while we run. With nothing to run there is nothing to ask."""
         if _digest(_content(self.path)) != self.digest:
             return False
-        return not self.commands or _content(_record(self.path)) == self.digest.encode()
+        return not self.commands or _content(record(self.path.parent)) == self.digest.encode()
 
 
 def find(folder: Path) -> ProjectServers | None:
@@ -43,24 +43,25 @@ def find(folder: Path) -> ProjectServers | None:
 
 
 def consent(project: ProjectServers) -> None:
-    files.replace(_record(project.path), project.digest.encode())
+    files.replace(record(project.path.parent), project.digest.encode())
 
 
 def choose_sandbox(path: Path, *, sandboxed: bool) -> None:
     """For the commands of the project file at `path`."""
-    files.replace(_record(path).with_suffix(".sandbox"), b"on" if sandboxed else b"off")
+    files.replace(record(path.parent).with_suffix(".sandbox"), b"on" if sandboxed else b"off")
 
 
 def as_consented(entry: Json, path: Path) -> Json:
     """In a sandbox that holds the project and no other folder, if the person chose one."""
-    if "command" not in entry or _content(_record(path).with_suffix(".sandbox")) != b"on":
+    if "command" not in entry or _content(record(path.parent).with_suffix(".sandbox")) != b"on":
         return entry
     folders = [] if Path.home().is_relative_to(path.parent) else [str(path.parent)]
     return entry | {"sandbox": entry.get("sandbox", {}) | {"read": [], "write": folders}}
 
 
-def _record(path: Path) -> Path:
-    return state_dir() / "consents" / _digest(os.fsencode(path.parent.resolve()))
+def record(folder: Path) -> Path:
+    """Where the consent to a folder is kept."""
+    return state_dir() / "consents" / _digest(os.fsencode(folder.resolve()))
 
 
 def _content(path: Path) -> bytes | None:

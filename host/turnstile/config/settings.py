@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from turnstile.base.wire import Json
+from turnstile.config.guidance import Guidance
 from turnstile.core.gate.policy import MachinePolicy, Mode, Rule
 from turnstile.core.options import Options
 
@@ -86,6 +87,11 @@ class Privacy:
 
 
 @dataclass(frozen=True)
+class Skills:
+    disabled: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Interface:
     theme: str
     bell: bool
@@ -110,6 +116,9 @@ class Settings(Options):
     rules: tuple[Rule, ...]
     privacy: Privacy
     interface: Interface
+    skills: Skills
+    guidance: Guidance
+    """The instructions, which are in the system prompt already, and the skills that were found in files."""
     hooks: Hooks
     batch: BatchLimits
     prices: dict[str, Price]

@@ -138,6 +138,8 @@ class PrefixFixed(Event):
     tools: list[Json]
     routes: dict[str, list[str]]
     """For each name that Claude sees: the server, the tool and its fingerprint."""
+    skills: list[str] = field(default_factory=list)
+    """The names of those that the notes describe."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ class ToolsChanged(Event):
     gone: list[str]
     """All names that are still defined but can no longer be called."""
     note: str
+    skills: list[str] = field(default_factory=list)
+    """The names of the new ones, which the note describes."""
 
 
 @dataclass(frozen=True)

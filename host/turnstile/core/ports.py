@@ -69,6 +69,9 @@ class Servers(Protocol):
     async def settle(self, seconds: float | None = None) -> None:
         """Returns when no server is on its first start, or after `seconds`. Expired lists are fetched anew."""
 
+    async def read_skill_file(self, server: str, name: str, path: str) -> bytes:
+        """One that the skill lists, checked against that list. A failure raises TurnstileError."""
+
     async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress, on_task: OnTask | None = None) -> Result:
         """Sends the call at most once. Every failure is a result; only cancellation raises.
 

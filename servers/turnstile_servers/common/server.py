@@ -2,11 +2,12 @@
 
 import json
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 from mcp import MCPError
+from mcp.server.extension import Extension
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
@@ -34,8 +35,10 @@ Text = Annotated[str, AfterValidator(_check_text)]
 class StrictServer(MCPServer[None]):
     """Refuses unknown arguments, reports a `Refusal` in its own words, and keeps schemas and results short."""
 
-    def __init__(self, name: str, *, title: str, instructions: str) -> None:
-        super().__init__(name, title=title, instructions=instructions, version="1", log_level="WARNING")
+    def __init__(self, name: str, *, title: str, instructions: str, extensions: Sequence[Extension] = ()) -> None:
+        super().__init__(
+            name, title=title, instructions=instructions, version="1", log_level="WARNING", extensions=extensions
+        )
 
     async def list_tools(self) -> list[Tool]:
         return [_tightened(tool) for tool in await super().list_tools()]

@@ -1,8 +1,10 @@
-"""The loan book as MCP tools, resources and a prompt."""
+"""The loan book as MCP tools, resources, a prompt and a skill."""
 
 from datetime import date
+from pathlib import Path
 from typing import Annotated
 
+from mcp.extensions.skills.server import Skills
 from mcp.types import Completion, CompletionArgument
 from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 
@@ -21,7 +23,12 @@ Day = Annotated[date, BeforeValidator(lambda value: date.fromisoformat(str(value
 
 
 def build_server(book: Database, underwriter: str, *, read_only: bool) -> StrictServer:
-    server = StrictServer("loans", title="Northwind Lending", instructions=_instructions(underwriter, read_only))
+    server = StrictServer(
+        "loans",
+        title="Northwind Lending",
+        instructions=_instructions(underwriter, read_only),
+        extensions=[Skills(Path(__file__).with_name("skills"))],
+    )
     _add_read_tools(server, book, underwriter)
     if not read_only:
         _add_write_tools(server, book, underwriter)

@@ -47,6 +47,8 @@ class History:
         self.tools: list[Json] = []
         self.routes: dict[str, list[str]] = {}
         self.gone: list[str] = []
+        self.skills: list[str] = []
+        """Those that Claude has been told of."""
         self.refused_tools: dict[tuple[str, str, str], str] = {}
 
         self.messages: list[Json] = []
@@ -154,9 +156,11 @@ class History:
                 self._add_note(event.note)
             case PrefixFixed():
                 self.prefix, self.tools, self.routes, self.gone = event, event.tools, event.routes, []
+                self.skills = event.skills
                 self._start_afresh(self.messages)
             case ToolsChanged():
                 self.tools, self.routes, self.gone = [*self.tools, *event.added], self.routes | event.routes, event.gone
+                self.skills = [*self.skills, *event.skills]
                 self._add_note(event.note)
             case ToolRefused():
                 self.refused_tools[event.server, event.tool, event.fingerprint] = event.reason

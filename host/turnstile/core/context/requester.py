@@ -113,7 +113,8 @@ class Requester:
             return False
         # Notes on changed tools went with the old messages, so the prefix has to say it all.
         prefix = self._prefix_builder.prefix(self._catalog.snapshot(), info, options)
-        if (prefix.tools, prefix.routes) != (conversation.tools, conversation.routes):
+        skills_came = conversation.prefix and conversation.prefix.skills != conversation.skills
+        if (prefix.tools, prefix.routes) != (conversation.tools, conversation.routes) or skills_came:
             self._emit(prefix)
         return True
 

@@ -1,11 +1,13 @@
 """The tools there are right now, each with the form in which Claude can get it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from turnstile.base.errors import Unconvertible
 from turnstile.core.ports import Servers
-from turnstile.core.tools.tool import Converted, Tool
+from turnstile.core.tools.skill import LOAD_SKILL_NAME, ServerSkill, Skill
+from turnstile.core.tools.tool import Converted, ServerInfo, Tool
 
 Key = tuple[str, str]
 
@@ -29,23 +31,35 @@ class ToolSnapshot:
     withheld: dict[Key, str]
     instructions: dict[str, str]
     starting: frozenset[str]
+    skills: dict[str, Skill] = field(default_factory=dict)
 
 
 class Catalog:
+    """Follows the servers' lists of tools and skills, and adds those of the host."""
+
     def __init__(self, servers: Servers, convert: Callable[[Tool], Converted], built_in: Sequence[Tool]) -> None:
         self._servers, self._convert, self._built_in = servers, convert, built_in
         self._conversions: dict[str, Converted | str] = {}
         self._listed: object = None
         self._snapshot = ToolSnapshot({}, {}, {}, {}, frozenset())
+        self._local_skills: list[Skill] = []
+        self._disabled_skills: Sequence[str] = ()
+
+    def use_skills(self, local: Iterable[Skill], *, disabled: Sequence[str] = ()) -> None:
+        self._local_skills, self._disabled_skills = list(local), disabled
+        self._listed = None
 
     def snapshot(self) -> ToolSnapshot:
         infos = self._servers.infos()
         listed = [
-            (info.name, info.tools, info.malformed, info.instructions, info.state == "starting") for info in infos
+            (info.name, info.tools, info.malformed, info.instructions, info.skills, info.state == "starting")
+            for info in infos
         ]
         if listed != self._listed:
             self._listed = listed
-            tools = {(t.server, t.name): t for t in (*(tool for info in infos for tool in info.tools), *self._built_in)}
+            skills = self._skills(infos)
+            built_in = [tool for tool in self._built_in if skills or tool.name != LOAD_SKILL_NAME]
+            tools = {(t.server, t.name): t for t in (*(tool for info in infos for tool in info.tools), *built_in)}
             conversions = {key: self._conversion(tools[key]) for key in sorted(tools)}
             self._snapshot = ToolSnapshot(
                 tools=tools,
@@ -54,8 +68,17 @@ class Catalog:
                 | {key: c for key, c in conversions.items() if isinstance(c, str)},
                 instructions={info.name: info.instructions for info in infos if info.instructions.strip()},
                 starting=frozenset(info.name for info in infos if info.state == "starting"),
+                skills=skills,
             )
         return self._snapshot
+
+    def _skills(self, infos: list[ServerInfo]) -> dict[str, Skill]:
+        offered = [ServerSkill.of(info.name, listed) for info in infos for listed in info.skills]
+        return {
+            skill.name: skill
+            for skill in (*self._local_skills, *offered)
+            if not any(fnmatchcase(skill.name, pattern) for pattern in self._disabled_skills)
+        }
 
     def _conversion(self, tool: Tool) -> Converted | str:
         if tool.fingerprint not in self._conversions:

@@ -11,6 +11,7 @@ from turnstile.core.events import PrefixFixed, ToolsChanged
 from turnstile.core.options import Options
 from turnstile.core.ports import ModelInfo
 from turnstile.core.tools.catalog import Entry, ToolSnapshot
+from turnstile.core.tools.skill import LOAD_SKILL_NAME, Skill, listing
 from turnstile.core.tools.tool import HOST, Tool
 
 NAME_LENGTH, SERVER_NAME_LENGTH = 64, 28
@@ -91,7 +92,8 @@ class PrefixBuilder:
             for name, route in conversation.routes.items()
             if tuple(route) not in current and (route[0] not in snapshot.starting or name in conversation.gone)
         ]
-        if not new and gone == conversation.gone:
+        skills = [skill for skill in self._skills(snapshot) if skill.name not in conversation.skills]
+        if not (new or skills) and gone == conversation.gone:
             return None
         newcomers = {entry.tool.server for entry in new.values()} - {route[0] for route in known}
         notes = [
@@ -99,9 +101,11 @@ class PrefixBuilder:
             _listing("Available again: ", [name for name in conversation.gone if name not in gone]),
             _catalogue(new),
             _instructions({server: text for server, text in snapshot.instructions.items() if server in newcomers}),
+            listing(skills, info.window),
         ]
         added = [{**definition(name, entry), "defer_loading": True} for name, entry in new.items()]
-        return ToolsChanged(added, _routes(new), gone, "\n".join(filter(None, ["The tools have changed.", *notes])))
+        note = "\n".join(filter(None, ["The tools have changed.", *notes]))
+        return ToolsChanged(added, _routes(new), gone, note, skills=[skill.name for skill in skills])
 
     def prefix(self, snapshot: ToolSnapshot, info: ModelInfo, options: Options) -> PrefixFixed:
         entries = _named(self._entries(snapshot), ())
@@ -114,11 +118,14 @@ class PrefixBuilder:
         for name in _strict({name: e for name, e in entries.items() if info.strict and name not in deferred}):
             tools[name]["strict"] = True
         earlier = self._conversation.prefix
+        skills = self._skills(snapshot)
+        notes = [_catalogue(deferred), _instructions(snapshot.instructions), listing(skills, info.window)]
         return PrefixFixed(
             system=earlier.system if earlier else options.model.system_prompt,
-            server_notes="\n\n".join(filter(None, [_catalogue(deferred), _instructions(snapshot.instructions)])),
+            server_notes="\n\n".join(filter(None, notes)),
             tools=[*_server_tools(info, options), *tools.values()],
             routes=_routes(entries),
+            skills=[skill.name for skill in skills],
         )
 
     def _is_wrongly_strict(self, snapshot: ToolSnapshot, info: ModelInfo) -> bool:
@@ -128,6 +135,10 @@ class PrefixBuilder:
         if not info.strict:
             return bool(strict)
         return any(entry.converted.strict_cost is None and entry.route in strict for entry in snapshot.entries.values())
+
+    def _skills(self, snapshot: ToolSnapshot) -> list[Skill]:
+        loader = snapshot.tools.get((HOST, LOAD_SKILL_NAME))
+        return [skill for skill in snapshot.skills.values() if skill.for_claude and loader and self._offered(loader)]
 
     def _entries(self, snapshot: ToolSnapshot) -> list[Entry]:
         refused = self._conversation.refused_tools

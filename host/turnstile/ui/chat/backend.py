@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from turnstile.app.inbox import Inbox
-    from turnstile.config.project import ProjectServers
+    from turnstile.config.consent import Unconsented
     from turnstile.config.settings import Settings
     from turnstile.core.events import Emit, Event
     from turnstile.core.gate.mistakes import Mistake
@@ -23,8 +23,8 @@ class Backend(Protocol):
     servers: "ServerPool"
     store: "Store"
     inbox: "Inbox"
-    project: "ProjectServers | None"
-    """A `.mcp.json` in the working directory."""
+    unconsented: "Unconsented | None"
+    """What the working directory offered at the last `reload`, and the person has not agreed to."""
 
     @property
     def settings(self) -> "Settings": ...
@@ -61,8 +61,6 @@ class Backend(Protocol):
 
     def reload(self) -> None:
         """Reads the configuration again; servers start, stop and restart to match."""
-
-    def trust_project(self) -> None: ...
 
     async def has_credentials(self) -> bool: ...
 

@@ -6,7 +6,10 @@ import logging
 from collections.abc import Awaitable
 
 from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import shorten
 from turnstile.core.events import PromptSent
+from turnstile.core.tools import skill_files
+from turnstile.core.tools.skill import Skill, named
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.inbox import Inbox
 from turnstile.ui.chat.onboarding import API_KEY, Onboarding
@@ -20,6 +23,7 @@ from turnstile.ui.prompt.draft import Draft
 from turnstile.ui.widgets.dialogs import Choice, Picker, among
 
 ALIASES = {"exit": "quit", "new": "clear", "servers": "mcp"}
+LONGEST_SUMMARY = 100
 
 
 class Dispatcher:
@@ -44,7 +48,10 @@ class Dispatcher:
         self._doubted: str | None = None
 
     def commands(self) -> list[Command]:
-        return [*self._built_in, *server_prompts.commands(self._backend.servers, self._send)]
+        commands = self._other_commands()
+        taken = {command.name for command in commands}
+        skills = (skill for skill in self._backend.tool_snapshot().skills.values() if skill.name not in taken)
+        return [*commands, *map(self._skill_command, skills)]
 
     async def handle(self, draft: Draft) -> None:
         if not await self.attempt(self._carry_out(draft)):
@@ -88,26 +95,45 @@ class Dispatcher:
         self._runner.send(prompt, draft)
         self._view.transcript.follow()
 
+    def _other_commands(self) -> list[Command]:
+        return [*self._built_in, *server_prompts.commands(self._backend.servers, self._send)]
+
+    def _skill_command(self, skill: Skill) -> Command:
+        async def run_from_palette(_: str) -> None:
+            await self._send_draft(Draft(f"/{skill.name}", f"/{skill.name}"), skill)
+
+        return Command(skill.name, shorten(skill.description, LONGEST_SUMMARY), run_from_palette, "[TASK]")
+
+    async def _skill_named(self, name: str) -> Skill | None:
+        """A command of the same name comes first."""
+        if name not in [*ALIASES, *(command.name for command in self.commands())]:  # Its server may be starting.
+            await self._backend.wait_for_servers()
+        if name in [*ALIASES, *(command.name for command in self._other_commands())]:
+            return None
+        return named(name, self._backend.tool_snapshot().skills)
+
     async def _carry_out(self, draft: Draft) -> None:
         insisted = draft.text == self._doubted
         self._doubted = None
-        if draft.command:
+        skill = await self._skill_named(draft.command[0]) if draft.command else None
+        if draft.command and not skill:
             await self._run(*draft.command)
         elif API_KEY.fullmatch(draft.text.strip()):
             await self._onboarding.take_stray_key(draft.text.strip())
         else:
-            try:
-                prompt = await mentions.prompt_of(draft, self._backend.servers, insisted=insisted)
-            except mentions.Doubt:
-                self._doubted = draft.text
-                raise
-            await self._send(prompt, draft)
+            await self._send_draft(draft, skill, insisted=insisted)
+
+    async def _send_draft(self, draft: Draft, skill: Skill | None, *, insisted: bool = False) -> None:
+        servers = self._backend.servers
+        try:
+            prompt = await mentions.prompt_of(draft, servers, insisted=insisted)
+        except mentions.Doubt:
+            self._doubted = draft.text
+            raise
+        await self._send(await skill_files.attached(skill, prompt, servers) if skill else prompt, draft)
 
     async def _run(self, name: str, argument: str) -> None:
         commands = {command.name: command for command in self.commands()}
-        if ":" in name and name not in commands:  # Its server may be starting.
-            await self._backend.wait_for_servers()
-            commands = {command.name: command for command in self.commands()}
         if not (command := commands.get(name) or commands.get(ALIASES.get(name.lower(), name.lower()))):
             close = difflib.get_close_matches(name, commands, n=1)
             advice = f"Did you mean /{close[0]}?" if close else "/help lists them."

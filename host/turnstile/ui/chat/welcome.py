@@ -111,9 +111,13 @@ class Welcome(Static):
         elif servers and (backend.demo or self.credentials is Credentials.FOUND):  # A number must keep its meaning.
             texts = SUGGESTED_PROMPTS if any(info.name == "loans" for info in servers) else FOR_ANY_SERVER
             sections.append(self._offer("Try", "press a number, then Enter", [Offer(text) for text in texts]))
-        if backend.project and not backend.project.consented and self.credentials is not Credentials.UNCHECKED:
-            review = Offer("See their commands, and decide whether they may start", "project")
-            sections.append(self._offer("This folder's .mcp.json names servers", "", [review]))
+        if (found := backend.unconsented) and self.credentials is not Credentials.UNCHECKED:
+            if found.guidance:
+                heading, text = f"This folder has {', '.join(found.names)}", "Read them, and decide whether to use them"
+            else:
+                heading = "This folder's .mcp.json names servers"
+                text = "See their commands, and decide whether they may start"
+            sections.append(self._offer(heading, "", [Offer(text, "project")]))
         sections.append([key_hints(("@", "attach"), ("/", "commands"), ("Shift+Tab", "mode"), ("Ctrl+Q", "quit"))])
         self.update(Content("\n\n").join(Content("\n").join(lines) for lines in sections))
 

@@ -82,14 +82,18 @@ class SettingCommands:
         self._modes.show()
 
     async def project(self) -> None:
-        if not (found := self._backend.project):
-            raise TurnstileError("This folder had no .mcp.json when Turnstile started.")
-        if found.consented:
-            raise TurnstileError("You have agreed to this folder's .mcp.json already. /mcp shows its servers.")
-        obstacle = await background.in_thread(runtime.obstacle)
-        if consent := await self._view.ask(ProjectConsentScreen(found, obstacle)):
-            choose_sandbox(found.path, sandboxed=consent is Consent.SANDBOXED)
-            self._backend.trust_project()
+        self._backend.reload()
+        if not (found := self._backend.unconsented):
+            raise TurnstileError("This folder has no .mcp.json, instructions or skills that wait for your consent.")
+        obstacle = await background.in_thread(runtime.obstacle) if found.servers else ""
+        if not (consent := await self._view.ask(ProjectConsentScreen(found, obstacle))):
+            return
+        if found.servers:
+            choose_sandbox(found.servers.path, sandboxed=consent is Consent.SANDBOXED)
+        found.consent()
+        self._backend.reload()
+        if found.guidance and found.guidance.content.instructions and self._backend.session.conversation.prefix:
+            self._view.activity.hint("The instructions hold from the next conversation on. /clear starts one.")
 
     async def _choose(
         self,

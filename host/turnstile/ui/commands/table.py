@@ -44,6 +44,6 @@ def built_in_commands(
         Command("login", "Paste an API key", onboarding.ask_for_key),
         Command("endpoint", "Name an Anthropic-compatible endpoint", onboarding.ask_for_endpoint),
         Command("demo", "Take the offline demo", onboarding.take_demo),
-        Command("project", "Review this folder's .mcp.json", settings.project),
+        Command("project", "Review this folder's servers, instructions and skills", settings.project),
         Command("quit", "Leave; the conversation is saved", view.app.action_quit),
     ]

@@ -1,5 +1,6 @@
-"""Consent to the servers of a `.mcp.json` in the working directory."""
+"""Consent to the servers, instructions and skills of the working directory."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from textual import events
@@ -7,7 +8,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Button, Static
 
-from turnstile.config.project import ProjectServers
+from turnstile.config.consent import Unconsented
 from turnstile.ui.widgets.dialog import Buttons, UnaskedDialog, prose
 from turnstile.ui.widgets.sheet import Passage, Sheet
 from turnstile.ui.widgets.symbols import reveal, reveal_line
@@ -22,41 +23,46 @@ class Consent(Enum):
 
 
 class ProjectConsentScreen(UnaskedDialog[Consent]):
-    """Shows what a project's file would run, and offers the sandbox for it."""
+    """Shows what a project would run and tell Claude, and offers the sandbox for its commands."""
 
     DEFAULT_CSS = """
     ProjectConsentScreen Sheet { max-height: 45vh; margin-top: 1; }
     ProjectConsentScreen #sandbox { margin-top: 1; }
     """
 
-    def __init__(self, project: ProjectServers, sandbox_obstacle: str) -> None:
-        self._offers_sandbox = project.has_commands and not sandbox_obstacle
+    def __init__(self, project: Unconsented, sandbox_obstacle: str) -> None:
+        self._has_commands = bool(project.servers and project.servers.has_commands)
+        self._offers_sandbox = self._has_commands and not sandbox_obstacle
+        self._yes = "Use them" if project.guidance else "Start them"
+        title = f"Use this folder's {', '.join(project.names)}?" if project.guidance else "Start this folder's servers?"
         switch = [("s", "sandbox on/off")] if self._offers_sandbox else []
-        super().__init__(
-            "Start this folder's servers?", ("y", "start them"), ("n", "not now"), *switch, ("↑↓", "scroll")
-        )
+        super().__init__(title, ("y", self._yes.lower()), ("n", "not now"), *switch, ("↑↓", "scroll"))
         self._sandboxed = self._offers_sandbox
         self._sandbox_obstacle = sandbox_obstacle
         self._project = project
-        commands = project.commands.items()
-        self._sheet = Sheet([Passage(reveal(text), reveal_line(name) or '""', "strong") for name, text in commands])
+        self._sheet = Sheet(list(_passages(project)))
 
     def contents(self) -> ComposeResult:
-        yield prose(
-            f"{reveal_line(str(self._project.path))} lists these servers. Starting them runs code on this computer, "
-            "and sends the variables named below to the addresses shown. "
-            "Agree only if you trust whoever wrote it. If the file changes, you are asked again."
-        )
+        sentences = []
+        if servers := self._project.servers:
+            sentences.append(
+                f"{reveal_line(str(servers.path))} lists these servers. Starting them runs code on this computer, "
+                "and sends the variables named below to the addresses shown."
+            )
+        if self._project.guidance:
+            sentences.append("Claude follows instructions and skills as if you wrote them; they grant no permission.")
+        sentences.append("Agree only if you trust whoever wrote them. If a file changes, you are asked again.")
+        yield prose(" ".join(sentences))
         yield self._sheet
         if self._offers_sandbox:
             yield prose(SANDBOXED, id="sandbox")
-        elif self._project.has_commands:
+        elif self._has_commands:
             yield prose(
                 f"There is no sandbox here, so commands run with your rights. {self._sandbox_obstacle}",
                 "warning",
                 id="sandbox",
             )
-        yield Buttons(no="Not now", yes="Start them")
+        yield Buttons(no="Not now", yes=self._yes)
 
     def take_focus(self) -> None:
         self.set_focus(self.query_one("#no"))
@@ -86,3 +92,20 @@ class ProjectConsentScreen(UnaskedDialog[Consent]):
     def _answer(self, *, start: bool) -> None:
         consent = Consent.SANDBOXED if self._sandboxed else Consent.UNCONFINED
         self.close(consent if start else None)
+
+
+def _passages(project: Unconsented) -> Iterator[Passage]:
+    for name, text in project.servers.commands.items() if project.servers else ():
+        yield Passage(reveal(text), reveal_line(name) or '""', "strong")
+    if not project.guidance:
+        return
+    content = project.guidance.content
+    for problem in content.problems:
+        yield Passage(reveal(problem), "Left out", "warning")
+    for skill in content.skills.values():
+        yield Passage(reveal(skill.description), f"/{reveal_line(skill.name)}", "strong")
+    for path, text in content.instructions.items():
+        yield Passage(reveal(text), path.name)
+    for skill in content.skills.values():
+        yield Passage(reveal(", ".join(skill.agreed or ())), f"/{reveal_line(skill.name)}", "strong")
+        yield Passage(reveal(skill.text))
