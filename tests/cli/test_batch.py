@@ -143,7 +143,7 @@ def test_csv_output_keeps_the_columns_and_is_safe_in_a_spreadsheet(api, cli):
         "session_id",
         "approve_id",
     ]
-    assert (answered["Status"], answered["Sum"], answered["result"]) == ("'=1+1", "-5", "'@cmd\nsecond\\n=third")
+    assert (answered["Status"], answered["Sum"], answered["result"]) == ("'=1+1", "-5", "'@cmd\nsecond\n'=third")
     assert (skipped["output_status"], waiting["Status"]) == ("skipped", "é")
     assert cli("approve", waiting["approve_id"]).status == 0
 

@@ -14,7 +14,7 @@ NEGATIVE_NUMBER = re.compile(r"-\d[\d,]*(?:\.\d+)?%?", re.ASCII)
 
 
 def to_csv(rows: Iterable[Iterable[str]], *, keep_lines: bool = False) -> str:
-    """With `keep_lines`, a cell's line ends stay, but for those where a formula could start a row."""
+    """With `keep_lines`, a cell's line ends stay. Each line is made inert, as a spreadsheet may take it for a row."""
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([_cell(text, keep_lines) for text in row] for row in rows)
     return table.getvalue()
@@ -36,7 +36,7 @@ def _cell(text: str, keep_lines: bool) -> str:
         return text
     if not keep_lines:
         return _inert(escaped(text).replace("\n", r"\n").replace("\t", r"\t"))
-    return _inert(re.sub(f"\n(?={FORMULA})", r"\\n", escaped(text.replace("\r\n", "\n")).replace("\t", r"\t")))
+    return _inert(re.sub(f"\n(?!\n)(?={FORMULA})", "\n'", escaped(text.replace("\r\n", "\n")).replace("\t", r"\t")))
 
 
 def _inert(text: str) -> str:
