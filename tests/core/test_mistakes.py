@@ -48,7 +48,19 @@ def test_a_misspelt_tool_is_unsafe_unless_the_rule_allows(pattern):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["loans.delete_*", "github.git_push", "gitlab.git_pull", "db2.write", "loan5.pay", "Write", "Bash(rm:*)", "mail.*"],
+    [
+        "loans.delete_*",
+        "github.git_push",
+        "loans.say",
+        "db1.unwrite",
+        "LS",
+        "gitlab.git_pull",
+        "db2.write",
+        "loan5.pay",
+        "Write",
+        "Bash(rm:*)",
+        "mail.*",
+    ],
 )
 def test_a_rule_for_a_tool_that_is_not_here_is_only_idle(pattern):
     [mistake] = mistakes(pattern)

@@ -49,6 +49,7 @@ def test_a_path_is_known_however_it_is_spelt(named, tmp_path, path):
 )
 def test_a_path_is_found_in_a_command(named, tmp_path, command):
     assert named("run", command=command.replace("{}", str(tmp_path)))
+    assert named("run", command="ls a/b\n" * 1000 + command) is ("link" not in command)
 
 
 def test_a_folder_above_counts_when_it_is_moved_or_a_name_is_joined_to_it(named, tmp_path):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.fakes.api import call
 from turnstile.core.events import PromptSent
 from turnstile.core.gate import guard
 from turnstile.core.gate.provenance import folding
@@ -141,6 +142,28 @@ async def test_a_whole_cell_names_a_record_to_a_closed_world_and_is_otherwise_te
     assert (await desk.card("add_note", id="A-2")).why.endswith("in the text of the cell Remark")
     assert (await desk.card("send", to="eve@y.org")).why.endswith("in the text of the cell Mail")
     assert await desk.card("record_decision", id="A-1", decision="approve")
+
+
+PROGRAM = """
+ids = (await call("desk__search", {}))["ids"]
+text = await call("desk__read", {"id": "DOC-1"})
+await call("desk__add_note", {"id": ids[0]})
+print(ids[0], "A-3")
+try:
+    await call("desk__add_note", {"id": "A-" + text.split()[-1]})
+except Exception:
+    pass
+"""
+
+
+async def test_a_program_adds_no_authority(desk):
+    desk.servers.answers |= {"search": lambda _: {"ids": ["A-1"]}, "read": lambda _: "Also note number 2"}
+    desk.person.answers = [Answer(False)]
+    desk.model.will([call("run_program", code=PROGRAM)], "Done")
+    await desk.ask()
+    assert [request.arguments for request in desk.person.asked] == [{"id": "A-2"}]
+    assert await desk.card("add_note", id="A-1") is None
+    assert (await desk.card("add_note", id="A-3")).why.endswith("in the text of run_program")
 
 
 async def test_with_more_text_than_it_can_check_the_guard_asks(desk, monkeypatch):

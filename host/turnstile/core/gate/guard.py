@@ -7,18 +7,18 @@ from turnstile.core.gate.evidence import Evidence
 from turnstile.core.gate.provenance.folding import Provenance
 from turnstile.core.gate.provenance.place import Place
 from turnstile.core.gate.provenance.tracing import Trace, sources, trace
-from turnstile.core.gate.provenance.values import name_words, values_of
+from turnstile.core.gate.provenance.values import LONGEST_PROSE, MOST_VALUES, name_words, values_of
 from turnstile.core.tools.tool import Tool
 
 MOST_SOURCES = 100
-"""For one call, besides those with a warning."""
+"""For one call. Warnings are kept first, and then those of whole arguments."""
 FILE_NAME = re.compile(r"\w[\w .-]*")
 
 
 def examine(provenance: Provenance, tool: Tool, arguments: Json, proposed: Json) -> Evidence:
     """What `arguments` has beyond the `proposed` ones is the person's edit."""
     provenance.catch_up()
-    values = list(values_of(arguments, tool.schema))
+    values = values_of(arguments, tool.schema)
     unedited = values if arguments is proposed else values_of(proposed, tool.schema)
     as_proposed = {(value.argument, value.text) for value in unedited}
     targets = {value.text for value in values if value.role == "target" and value.whole}
@@ -27,13 +27,17 @@ def examine(provenance: Provenance, tool: Tool, arguments: Json, proposed: Json)
         for value in values
     ]
     found = dict.fromkeys(sources(provenance, tool, traces))
-    kept = tuple(source for number, source in enumerate(found) if number < MOST_SOURCES or source.warning)
-    return Evidence(sources=kept, objection=_objection(provenance, tool, traces))
+    kept = set(sorted(found, key=lambda source: (not source.warning, bool(source.value)))[:MOST_SOURCES])
+    return Evidence(
+        sources=tuple(source for source in found if source in kept), objection=_objection(provenance, tool, traces)
+    )
 
 
 def _objection(provenance: Provenance, tool: Tool, traces: list[Trace]) -> str:
     if not provenance.complete:
         return "the conversation has more text than could be checked"
+    if len(traces) == MOST_VALUES or any(len(found.value.text) > LONGEST_PROSE for found in traces):
+        return "its arguments are too large to be checked"
     targets = [found for found in traces if found.value.role == "target"]
     doubts = [(target, _doubt(target, tool)) for target in targets]
     folders = {target.value.text.rpartition("/")[0] for target, doubt in doubts if not doubt}

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 from turnstile.core.gate import patterns
 from turnstile.core.gate.policy import Rule
+from turnstile.core.gate.provenance.values import name_words
 from turnstile.core.gate.readings import clauses
 from turnstile.core.tools.tool import ServerInfo, Tool
 from turnstile.schema.parts import Parts, choices
 
 # Scripts for Claude Code deny its own tools, such as Write or Bash(rm:*), which are nobody's here.
-CLAUDE_CODE_TOOL = re.compile(r"([A-Z][a-z]+)+(\(.*\))?")
+CLAUDE_CODE_TOOL = re.compile(r"(LS|([A-Z][a-z]+)+)(\(.*\))?")
 ARGUMENT = re.compile(
     r"""\bargs((?:\.\w+\b(?!\s*\()|\[\s*["'][^"']*["']\s*\])+)|["']([^"']*)["']\s+in\s+args\b(?![.\[])"""
 )
 STEP = re.compile(r"""\.(\w+)|["']([^"']*)["']""")
-SHORT_NAME = 8
+SHORT_NAME, LONG_NAME = 5, 9
 NOT_RUNNING = "matches no tool: its server is not running."
 
 
@@ -61,10 +62,10 @@ def _in_pattern(rule: Rule, tools: Sequence[Tool]) -> Mistake:
         near = [server] if server in servers else [other for other in servers if _close(server, other)]
         candidates = [tool for tool in tools if tool.server in near]
         meant = _closest(name, candidates) or [tool for tool in candidates if _is_word_of(name, tool.name)]
+    elif CLAUDE_CODE_TOOL.fullmatch(name):
+        meant = [tool for tool in tools if tool.server.casefold() == name.casefold()]
     elif whole_server := next((other for other in servers if _close(name, other)), None):
         meant = [tool for tool in tools if tool.server == whole_server]
-    elif CLAUDE_CODE_TOOL.fullmatch(name):
-        meant = []
     else:
         meant = _closest(name, tools) or [tool for tool in tools if _close(name, tool.id)]
     if not meant:
@@ -126,16 +127,18 @@ def _close(written: str, name: str) -> bool:
     if any(re.fullmatch(form.replace("*", ".*"), name) for form in (written, *swaps)):
         return True
     length = len(written.replace("*", ""))
-    if "*" in written and length < 5:
+    if length < SHORT_NAME and ("*" in written or written[:1] != name[:1]):  # As "set" and "get".
         return False
-    slips = 1 if length <= SHORT_NAME or "*" in written else 2
+    if written.replace("un", "") == name.replace("un", ""):  # As "lock" and "unlock".
+        return False
+    slips = 1 if length < LONG_NAME or "*" in written else 2
     return bool(regex.fullmatch(f"(?:{written.replace('*', '.*')}){{e<={slips}}}", name))
 
 
 def _is_word_of(written: str, name: str) -> bool:
-    """As "decision" is of "record_decision"."""
-    words = set(re.findall(r"[^\W_]+", written.casefold()))
-    return bool(words) and words <= set(re.findall(r"[^\W_]+", name.casefold()))
+    """As "decision" is of "record_decision", and "decision_record" too."""
+    words, its_words = ({*name_words(text), *re.findall(r"\d+", text)} for text in (written, name))
+    return bool(words) and (words == its_words or (len(words) == 1 and words <= its_words))
 
 
 def _letters(name: str) -> str:

@@ -42,16 +42,23 @@ class OwnFiles:
             is_path = _may_be_path(text) and (not PATH_WORDS.isdisjoint(name_words(key)) or _is_one_path(text))
             if is_path and self._leads_here(_expanded(text), bases, or_above=moves):
                 return text
-            for word in _paths_in(text):
-                if self._leads_here(_expanded(word), [], follow_links=len(text) <= LONGEST_PATH):
+            for word in self._telling_paths_in(text):
+                if self._leads_here(_expanded(word), []):
                     return word
         return None
 
-    def _leads_here(self, path: str, bases: list[str], *, or_above: bool = False, follow_links: bool = True) -> bool:
+    def _telling_paths_in(self, text: str) -> Iterable[str]:
+        """A long text may hold a million slashes. There a path counts only with one of our names or a variable."""
+        if len(text) <= LONGEST_PATH:
+            return _paths_in(text)
+        telling = re.compile("|".join([r"\$\{?[a-z]", *(re.escape(Path(own).name) for own in self._own)]))
+        words = _paths_in(text) if telling.search(folded(text)) else ()
+        return (word for word in words if telling.search(folded(word)))
+
+    def _leads_here(self, path: str, bases: list[str], *, or_above: bool = False) -> bool:
         places = [path] if _is_absolute(path) else [str(Path(base, path)) for base in bases]
-        if follow_links:
-            # A server may collapse ".." before it follows links, or after.
-            places += [os.path.realpath(form) for place in places for form in (place, os.path.normpath(place))]
+        # A server may collapse ".." before it follows links, or after.
+        places += [os.path.realpath(form) for place in places for form in (place, os.path.normpath(place))]
         if or_above and not self._above.isdisjoint(map(_key, places)):
             return True
         if not _is_absolute(path):  # For all we know, the server starts from any folder above ours.

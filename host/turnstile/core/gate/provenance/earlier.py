@@ -36,7 +36,7 @@ class Visit:
 
     @cached_property
     def values(self) -> list[Value]:
-        return list(values_of(self.arguments, {}))
+        return values_of(self.arguments, {})
 
 
 class Visits:
@@ -52,7 +52,7 @@ class Visits:
             self._latest[visit.server, target].append((self._count, visit))
 
     def earlier(self, tool: Tool, arguments: Json) -> dict[str, EarlierText]:
-        values = list(values_of(arguments, tool.schema))
+        values = values_of(arguments, tool.schema)
         targets = _targets(values)
         numbered = {n: visit for target in targets.values() for n, visit in self._latest.get((tool.server, target), ())}
         visits = [numbered[number] for number in sorted(numbered, reverse=True)]

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import MEDIA, dumps, of_type, text_of
 from turnstile.core.calls import Call, CallEvent
 from turnstile.core.events import (
@@ -92,8 +91,8 @@ class Provenance:
             next(self._unread[0])
         except StopIteration:
             self._unread.popleft()
-        except TurnstileError:
-            logging.getLogger(__name__).exception("A stored result could not be read")
+        except Exception:  # No result may make a conversation unusable.
+            logging.getLogger(__name__).exception("An event could not be read for the guard")
             self.complete = False
 
     def _read(self, event: Event) -> Steps:

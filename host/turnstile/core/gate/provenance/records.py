@@ -12,6 +12,8 @@ from turnstile.core.gate.provenance.values import DATE, Value, as_text, name_wor
 from turnstile.core.gate.provenance.words import BREAK, plain, word_count
 
 LONGEST_FIELD, LONGEST_NAME = 500, 80
+MOST_FIELDS = 30
+"""For one value."""
 VALUES_IN_A_STEP = 1000
 ID_WORDS = ("id", "ids", "uuid", "key", "number", "no", "ref")
 NAME_KEYS = ("name", "displayname", "fullname", "title", "subject", "label", "summary")
@@ -78,10 +80,8 @@ class Records:
 
     def _keep(self, value: str, field: Field) -> None:
         known = self._fields[value]
-        for other in reversed(known):
-            if other[1:] == field[1:] and other.place.is_like(field.place):
-                return
-        known.append(field)
+        if len(known) < MOST_FIELDS and not any(o[1:] == field[1:] and o.place.is_like(field.place) for o in known):
+            known.append(field)
 
 
 def leading_json(text: str) -> tuple[list[object], str]:

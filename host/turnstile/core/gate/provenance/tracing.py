@@ -93,7 +93,6 @@ def _texts(provenance: Provenance, value: Value, is_left_out: Callable[[Place], 
 
 
 def _record_name(fields: list[Field], tool: Tool) -> str:
-
     named = [field for field in fields if field.record and field.place.server == tool.server]
     return named[0].record if named else ""
 

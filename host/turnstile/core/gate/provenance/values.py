@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from turnstile.base.wire import Json
@@ -27,6 +28,8 @@ ROLE_OF_WORD = {word: role for role, listed in ROLE_WORDS.items() for word in li
 NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 FEWEST_PROSE_WORDS = 4
 LONGEST_SMALL_NUMBER = 4
+MOST_VALUES, LONGEST_PROSE = 2000, 1_000_000
+"""Of one call. The guard objects to a call that has more."""
 
 DATE = re.compile(r"\d{4}-[01]\d(-[0-3]\d)?([T ]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)?)?|\d\d?:\d\d(:\d\d)?")
 NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?")
@@ -83,7 +86,12 @@ def as_text(value: str | float) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
 
 
-def values_of(arguments: Json, schema: Json) -> Iterator[Value]:
+def values_of(arguments: Json, schema: Json) -> list[Value]:
+    """No more than MOST_VALUES."""
+    return list(islice(_values(arguments, schema), MOST_VALUES))
+
+
+def _values(arguments: Json, schema: Json) -> Iterator[Value]:
     parts = Parts(schema)
     for argument, whole in arguments.items():
         stack = [(argument, whole, parts.of_property(parts.root, argument))]
@@ -126,5 +134,8 @@ def _split(value: Value) -> Iterator[Value]:
 
 
 def _addresses(prose: Value) -> Iterator[Value]:
-    for address in dict.fromkeys(found.rstrip(".,;:!?*") for found in ADDRESS.findall(prose.text)):
-        yield replace(prose, text=address, role="target", whole=False, in_prose=True)
+    seen = set()
+    for match in ADDRESS.finditer(prose.text, 0, LONGEST_PROSE):
+        if (address := match[0].rstrip(".,;:!?*")) not in seen:
+            seen.add(address)
+            yield replace(prose, text=address, role="target", whole=False, in_prose=True)
