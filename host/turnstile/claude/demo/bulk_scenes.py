@@ -9,8 +9,7 @@ FOLLOW_UP = "Follow up with the applicant this week."
 
 
 def triage(_: str) -> Scene:
-    search = loan_call("search_applications", status="in_review", order="oldest", limit=10)
-    [page] = yield Turn("I'll take the ten that have waited longest.", [search])
+    [page] = yield _oldest_in_review(10, "ten")
     if not (found := page.data.get("applications")):
         return none_found(page)
     calls = [loan_call("assess_affordability", application_id=each["application_id"]) for each in found]
@@ -41,8 +40,7 @@ def _next_step(assessment: Outcome) -> str:
 
 
 def add_notes(_: str) -> Scene:
-    search = loan_call("search_applications", status="in_review", order="oldest", limit=5)
-    [page] = yield Turn("I'll take the five that have waited longest.", [search])
+    [page] = yield _oldest_in_review(5, "five")
     if not (found := page.data.get("applications")):
         return none_found(page)
     first, *rest = (loan_call("add_note", application_id=each["application_id"], text=FOLLOW_UP) for each in found)
@@ -69,8 +67,7 @@ def _note_line(note: Outcome, found: list[Json]) -> str:
 
 
 def approve_all(_: str) -> Scene:
-    search = loan_call("search_applications", status="in_review", order="oldest", limit=30)
-    [page] = yield Turn("I'll take the thirty that have waited longest.", [search])
+    [page] = yield _oldest_in_review(30, "thirty")
     if not (found := page.data.get("applications")):
         return none_found(page)
     calls = [loan_call("assess_affordability", application_id=each["application_id"]) for each in found]
@@ -89,3 +86,8 @@ def approve_all(_: str) -> Scene:
     ]
     recorded = f"**{len(approved)} of {len(ready)} decisions were recorded**, lending {money(total)} in all."
     return paragraphs(recorded, "\n".join(exceptions))
+
+
+def _oldest_in_review(count: int, in_words: str) -> Turn:
+    search = loan_call("search_applications", status="in_review", order="oldest", limit=count)
+    return Turn(f"I'll take the {in_words} that have waited longest.", [search])

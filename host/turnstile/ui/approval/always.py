@@ -25,6 +25,8 @@ NO_GUARD = "! Text that someone else wrote could make Claude use this too."
 
 
 class Scope(Enum):
+    """What a grant covers."""
+
     EXACT_CALL = auto()
     CONDITION = auto()
     GUARDED = auto()
@@ -98,7 +100,8 @@ class AlwaysDialog(Dialog[tuple[Grant, ...]]):
         return self._scopes[self._scope.chosen[0]]
 
     def _grants(self) -> tuple[Grant, ...]:
-        scope, request = self._chosen, self._call.request
+        scope = self._chosen
+        request = self._call.request
         for_good = self._span.chosen == [1]
         return tuple(
             Grant(

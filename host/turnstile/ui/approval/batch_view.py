@@ -163,7 +163,8 @@ class BatchView(Widget):
             yield Content.styled(self._indent + _warning(call), "$text-error")
 
     def _footer(self, current: WaitingCall) -> list[Content]:
-        rows, table = self._batch.rows, self._tables[current]
+        rows = self._batch.rows
+        table = self._tables[current]
         below = len(rows) - self._top - len(self.in_view)
         warned = sum(call.warns for call in self._batch.open)
         notes = [

@@ -119,7 +119,8 @@ class ApprovalCard(VerticalGroup, can_focus=True):
     def _update(self) -> None:
         self._update_due = False
         batch = self._batch
-        current, count = batch.current, len(batch.open)
+        current = batch.current
+        count = len(batch.open)
         batch.update()
         if batch.current is not current:
             self._close_dialogs()
@@ -235,7 +236,8 @@ class ApprovalCard(VerticalGroup, can_focus=True):
         return True
 
     def _command(self, call: WaitingCall, event: events.Key) -> bool:
-        key, typing = event.key, self._typing
+        key = event.key
+        typing = self._typing
         if key not in ANSWER_KEYS and not (key == "s" and call.places) and not (key == "v" and self._body.has_diff):
             return False
         if not (self.armed and typing.pause.admits(event)):

@@ -22,7 +22,8 @@ DEFINITION_PARTS = {"origin": "command or address", "description": "description"
 def old_keys(values: Json) -> dict[str, str]:
     """For each key that holds a new text, such as newText, the one that holds the old."""
     texts = [key for key, value in values.items() if isinstance(value, str)]
-    old, new = _by_subject(texts, OLD_WORDS), _by_subject(texts, NEW_WORDS)
+    old = _by_subject(texts, OLD_WORDS)
+    new = _by_subject(texts, NEW_WORDS)
     pairs = ((new[subject], old[subject]) for subject in new if subject in old)
     return {new_key: old_key for new_key, old_key in pairs if values[new_key] != values[old_key]}
 
@@ -60,7 +61,8 @@ def _passage(line: DiffLine, digits: int) -> Passage:
 def definition_changes(granted: Json, current: Json) -> Iterator[Passage]:
     """How a tool differs from the one that was granted."""
     for part, name in DEFINITION_PARTS.items():
-        before, after = _text(granted.get(part)), _text(current.get(part))
+        before = _text(granted.get(part))
+        after = _text(current.get(part))
         if before != after:
             yield Passage(f"Its {name} changed (- then, + now):", look="strong")
             yield from (_passage(line, 0) for line in compare(reveal(before), reveal(after)))

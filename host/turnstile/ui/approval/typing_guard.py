@@ -46,7 +46,8 @@ class TypingGuard:
 
     def pass_on(self, event: events.Key | events.Paste) -> None:
         """The person has gone on with their draft, which gets any letter that was held too."""
-        held, self.held = self.held, None
+        held = self.held
+        self.held = None
         if self._prompt:
             if held:
                 self._prompt.post_message(events.Key(held.key, held.character))

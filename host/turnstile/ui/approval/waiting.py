@@ -12,6 +12,8 @@ from turnstile.ui.widgets.symbols import as_json, reveal_line
 
 
 class State(Enum):
+    """How far a call is on the card."""
+
     OPEN = auto()
     ALLOWED = auto()
     DENIED = auto()

@@ -13,6 +13,8 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 @dataclass(frozen=True)
 class Address:
+    """The host that an address leads to, and any reasons to doubt it."""
+
     host: str
     """Empty if it must not be opened."""
     warnings: list[str]
@@ -22,7 +24,8 @@ def examine(url: str) -> Address:
     if not is_web_address(url) or reveal_line(url) != url:
         return Address("", ["This is not a plain http or https address, so it will not be opened."])
     parts = urlsplit(url)
-    host, warnings = unquote(parts.hostname or "").lower(), []
+    host = unquote(parts.hostname or "").lower()
+    warnings = []
     if not host.isascii() or any(label.startswith("xn--") for label in host.split(".")):
         warnings.append("The host is in Punycode or has letters outside ASCII. It may imitate a name that you know.")
     if parts.username is not None:

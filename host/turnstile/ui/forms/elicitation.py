@@ -35,6 +35,8 @@ async def elicit(app: App[Any], question: Question) -> Response:
 
 
 class QuestionDialog(UnaskedDialog[Response]):
+    """What both kinds of question share: the server's message, and the ways to refuse."""
+
     DEFAULT_CSS = "QuestionDialog Sheet { max-height: 35vh; }"
 
     def __init__(self, question: Question, *keys: tuple[str, str]) -> None:
@@ -54,6 +56,8 @@ class QuestionDialog(UnaskedDialog[Response]):
 
 
 class FormQuestion(QuestionDialog):
+    """A question with fields to fill in, or only something to accept."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "send", "Send", show=False)]
 
     def __init__(self, question: Question) -> None:
@@ -84,9 +88,12 @@ class FormQuestion(QuestionDialog):
 
 
 class AddressQuestion(QuestionDialog):
+    """A request to open an address, shown whole and with its host."""
+
     def __init__(self, question: Question, url: str) -> None:
         super().__init__(question, ("←→", "choose"), ("Enter", "confirm"))
-        self._url, self._address = url, examine(url)
+        self._url = url
+        self._address = examine(url)
 
     def contents(self) -> ComposeResult:
         host = self._address.host

@@ -61,7 +61,8 @@ class Field(HorizontalGroup):
 
     def __init__(self, spec: FieldSpec, editor: Widget) -> None:
         super().__init__()
-        self.spec, self.editor = spec, editor
+        self.spec = spec
+        self.editor = editor
         self.label = Static(classes="label")
         self._fault = Static(classes="fault")
         self._at_first = self.state()

@@ -102,7 +102,8 @@ def server_line(info: ServerInfo) -> Content:
 
 def summary(tools: Sequence[Listed]) -> str:
     offered = [listed for listed in tools if listed.entry]
-    off, withheld = sum(listed.off for listed in tools), sum(bool(listed.withheld) for listed in tools)
+    off = sum(listed.off for listed in tools)
+    withheld = sum(bool(listed.withheld) for listed in tools)
     text = f"{len(offered):,} offered, about {sum(listed.tokens for listed in offered):,} tokens"
     return text + f", {off} off" * bool(off) + f", {withheld} withheld" * bool(withheld)
 

@@ -45,8 +45,11 @@ class Rows(OptionList, Generic[K]):
         return None if self.highlighted is None else self._rows[self.highlighted][0]
 
     def show(self, rows: Sequence[tuple[K, Content]]) -> None:
-        keys, current, place = [key for key, _ in rows], self.current, self.highlighted or 0
-        before, self._rows = self._rows, rows
+        keys = [key for key, _ in rows]
+        current = self.current
+        place = self.highlighted or 0
+        before = self._rows
+        self._rows = rows
         if keys == [key for key, _ in before]:
             for place, ((_, old), (_, new)) in enumerate(zip(before, rows, strict=True)):
                 if not new.is_same(old):

@@ -112,7 +112,8 @@ class ServersScreen(Panel):
 
     def _fill_tools(self) -> None:
         if width := self._tools.size.width:
-            server, query = self._servers.current, self._search.value
+            server = self._servers.current
+            query = self._search.value
             found = [listed for listed in self._tools_of(server) if matches(query, f"{listed.server}.{listed.name}")]
             self._tools.show([((each.server, each.name), each.line(width, with_server=not server)) for each in found])
             self._columns.update(f"{f'Tools ({len(found):,})':{max(0, width - 8)}}tokens")
@@ -128,17 +129,21 @@ class ServersScreen(Panel):
 
     def _describe(self) -> None:
         if listed := self._tool:
-            title, passages = f"{listed.server}.{listed.name}", listed.details()
+            title = f"{listed.server}.{listed.name}"
+            passages = listed.details()
             keys = [("Enter", "run it"), ("Space", "switch on" if listed.off else "switch off"), ("t", "traffic")]
         elif info := self._server:
-            settings, log = self._backend.settings.servers.get(info.name), self._backend.servers.log(info.name)
+            settings = self._backend.settings.servers.get(info.name)
+            log = self._backend.servers.log(info.name)
             title = info.name
             passages = server_details(info, self._tools_of(info.name), bool(settings and settings.trusted), log)
             keys = [("Space", "on" if info.state == "off" else "off"), ("r", "restart"), ("l", "log"), ("t", "traffic")]
             keys += [("b", "browse")] if info.resources or info.templates or info.prompts else []
             keys += [("s", "sign in")] if settings and settings.url else []
         else:
-            title, passages, keys = "all servers", [Passage(summary(self._tools_of(ALL)), "tools")], []
+            title = "all servers"
+            passages = [Passage(summary(self._tools_of(ALL)), "tools")]
+            keys = []
         self._details.border_title = Content(f" {reveal_line(title)} ")
         self._details.show(passages)
         self._keys.update(key_hints(*keys, ("Tab", "details")))
@@ -200,10 +205,12 @@ class ServersScreen(Panel):
             self.close()
             return
         self.set_focus(self._tools)
-        self._search.display, self._search.value = False, ""
+        self._search.display = False
+        self._search.value = ""
 
     def action_switch(self) -> None:
-        listed, info = self._tool, self._server
+        listed = self._tool
+        info = self._server
         with self.telling_failure():
             if listed and not (info and listed.tool):
                 self.tell("This tool cannot be switched.")

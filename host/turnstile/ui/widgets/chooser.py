@@ -17,6 +17,8 @@ GAP = "   "
 
 
 class Chooser(Widget, can_focus=True):
+    """Lets the person choose one of some labels, or with `several` any number."""
+
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     Chooser {
@@ -35,7 +37,9 @@ class Chooser(Widget, can_focus=True):
         self, labels: Sequence[str], chosen: Iterable[int] = (), *, several: bool = False, column: bool = False
     ) -> None:
         super().__init__(classes="-column" if column else None)
-        self._labels, self._several, self._column = [reveal_line(label) for label in labels], several, column
+        self._labels = [reveal_line(label) for label in labels]
+        self._several = several
+        self._column = column
         self.chosen = list(chosen)
         """Places, in the order of choosing."""
         self._cursor = self.chosen[0] if self.chosen and not several else 0
@@ -83,7 +87,8 @@ class Chooser(Widget, can_focus=True):
             self.choose(place)
 
     def render(self) -> Content:
-        parts, room = [], 0
+        parts = []
+        room = 0
         for place, label in enumerate(self._labels):
             chosen = place in self.chosen
             mark = ("[x]" if chosen else "[ ]") if self._several else "●" if chosen else "○"

@@ -25,6 +25,8 @@ def prose(text: str, classes: str = "", id: str | None = None) -> Static:
 
 
 class Buttons(HorizontalGroup):
+    """A dialog's buttons, in a row at its foot."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,up", "app.focus_previous", show=False),
         Binding("right,down", "app.focus_next", show=False),

@@ -17,8 +17,11 @@ def now() -> float:
 
 
 class TypingPause:
+    """Tells its owner when no key has come for a while."""
+
     def __init__(self, owner: Widget, on_change: Callable[[], None]) -> None:
-        self._owner, self._on_change = owner, on_change
+        self._owner = owner
+        self._on_change = on_change
         self._timer: Timer | None = None
         self._ended: float | None = None
         self._round = 0
@@ -34,7 +37,8 @@ class TypingPause:
     def restart(self, seconds: float) -> None:
         if self._timer:
             self._timer.stop()
-        was_over, self._ended = self.over, None
+        was_over = self.over
+        self._ended = None
         self._round = this_round = self._round + 1
         self._timer = self._owner.set_timer(max(seconds, 0.001), lambda: self._end(this_round))
         if was_over:

@@ -12,6 +12,8 @@ from turnstile.ui.widgets.symbols import restore, reveal
 
 
 class TextBox(TextArea):
+    """An editor whose `value` is what its symbols stand for."""
+
     DEFAULT_CSS = """
     TextBox {
         height: auto;
