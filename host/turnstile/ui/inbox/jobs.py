@@ -124,7 +124,7 @@ class InboxJobs:
         if job.answered and not self._attended:
             self._ended_unseen.append(job)
             if not self.running:
-                self._say(f"Of the jobs that you answered: {tally(self._ended_unseen)}. /inbox lists them.")
+                self._say(f"Jobs since you left the inbox: {tally(self._ended_unseen)}. /inbox lists them.")
                 self._ended_unseen.clear()
 
     async def _approve(self, job: TakenJob, request: ApprovalRequest) -> Answer | None:
