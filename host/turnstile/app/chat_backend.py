@@ -176,4 +176,4 @@ class ChatBackend:
         self.unconsented = _unconsented(flags)
 
     def _history(self, conversation: str | None) -> list[Event]:
-        return self.store.events(self.session.id) if conversation else []
+        return self.store.history(self.session.id) if conversation else []

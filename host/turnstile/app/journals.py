@@ -18,7 +18,7 @@ def saved(
         return store.create(id), []
     journal = store.open(store.fork(conversation, before_prompt, id) if fork else conversation)
     try:
-        return journal, store.events(journal.id)  # Only with the lock are they all.
+        return journal, store.history(journal.id)  # Only with the lock are they all.
     except BaseException:
         journal.close()
         raise
@@ -28,5 +28,5 @@ def unsaved(store: Store, conversation: str | None, *, id: str | None) -> tuple[
     """A saved conversation goes on as a copy, so that none of its open calls can be sent off the record."""
     if not conversation:
         return UnsavedJournal(id or new_id(), lambda _: None), []
-    history = [*forked(store.events(conversation), None), Forked(conversation)]
+    history = [*forked(store.history(conversation), None), Forked(conversation)]
     return UnsavedJournal(id or new_id(), partial(store.result, conversation)), history

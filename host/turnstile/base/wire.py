@@ -1,7 +1,8 @@
 """Messages and content blocks stay in the Messages API's wire form: plain JSON values."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from turnstile.base.cutting import start_of
@@ -16,13 +17,33 @@ IMAGE_TOKENS = 1600
 PDF_BYTES_PER_TOKEN = 40
 
 
+@dataclass(frozen=True, eq=False)
+class Unloaded:
+    """In place of the data of an image or a PDF that stays on disk until `str` or `dumps` needs it."""
+
+    size: int
+    load: Callable[[], str]
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __str__(self) -> str:
+        return self.load()
+
+
 def well_formed(text: str) -> str:
     """Replaces half surrogate pairs, which can be neither sent, saved nor drawn."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def dumps(value: object, *, sort_keys: bool = False) -> str:
-    return well_formed(json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys))
+    return well_formed(json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, default=_load))
+
+
+def _load(value: object) -> str:
+    if not isinstance(value, Unloaded):
+        raise TypeError(f"{type(value).__name__} is not JSON")
+    return str(value)
 
 
 def parse_object(text: str) -> Json:

@@ -63,7 +63,7 @@ async def _answer(args: Namespace, answer: Answer) -> int:
     given = GivenAnswer(answer)
     async with open_host(flags) as host:
         job = host.open(conversation, approve=given, listen=report.listen, mode=args.permission_mode, lift=args.lift)
-        calls = await _calls_meant(job, Pauses(job.id, host.store.events(job.id)), digest, args.call, answer)
+        calls = await _calls_meant(job, Pauses(job.id, host.store.history(job.id)), digest, args.call, answer)
         if answer.edited is not None and len(calls) > 1:
             raise UsageError(f"--arguments edits a single call. Name one with --call: {_ids(calls)}.")
         given.call_ids = {call.call_id for call in calls}

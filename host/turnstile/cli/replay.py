@@ -18,6 +18,6 @@ def replay(args: Namespace) -> int:
             raise UsageError(f"A replay needs a terminal. `turnstile sessions show {id}` prints the conversation.")
         from turnstile.ui.transcript.replay import ReplayApp
 
-        app = ReplayApp(id, store.events(id), partial(store.result, id), settings_for(args).interface.theme)
+        app = ReplayApp(id, store.history(id), partial(store.result, id), settings_for(args).interface.theme)
         app.run()
     return app.return_code or 0

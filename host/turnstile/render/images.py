@@ -11,6 +11,7 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
+from turnstile.base.errors import TurnstileError
 from turnstile.base.media import fitted
 from turnstile.base.wire import Json
 from turnstile.render.lines import MUTED, Line, wrap
@@ -33,7 +34,7 @@ class Picture:
 
     @property
     def data(self) -> bytes:
-        return base64.b64decode(self.block["source"]["data"])
+        return base64.b64decode(str(self.block["source"]["data"]))
 
     @property
     def format(self) -> str | None:
@@ -73,5 +74,5 @@ class Picture:
                 image.draft(None, KEPT_PIXELS)
                 kept = fitted(image.convert("RGBA"), *KEPT_PIXELS)
                 return Image.alpha_composite(Image.new("RGBA", kept.size, "white"), kept).convert("RGB"), *facts
-        except (OSError, ValueError, KeyError, SyntaxError, Image.DecompressionBombError):
+        except (TurnstileError, OSError, ValueError, KeyError, SyntaxError, Image.DecompressionBombError):
             return None

@@ -4,10 +4,10 @@ import base64
 import builtins
 import json
 import os
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -15,7 +15,7 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
 from turnstile.core.calls import Call, CallEvent, value_id
 from turnstile.core.events import CallFinished, CallProposed, Event, Forked, RunStarted
-from turnstile.store import ledger
+from turnstile.store import ledger, media
 from turnstile.store import search as index
 from turnstile.store.database import Database, when_unlocked
 from turnstile.store.grants import StoredGrants
@@ -70,6 +70,19 @@ class Store:
         with self._database.read() as connection:
             rows = connection.execute("SELECT json FROM events WHERE conversation = ? ORDER BY number", (id,))
             return _parsed(self._database, id, (text for (text,) in rows))
+
+    def history(self, id: str) -> list[Event]:
+        """The events, to resume or show. Their images and PDFs are `Unloaded`, and so need this store to be open."""
+        events: list[Event] = []
+        with self._database.read() as connection:
+            rows = connection.execute("SELECT number, json FROM events WHERE conversation = ? ORDER BY number", (id,))
+            for with_media, run in groupby(rows, key=lambda row: media.BASE64 in row[1]):
+                if with_media:
+                    with _explained(self._database, id):
+                        events += [media.parse(text, self._database, id, number) for number, text in run]
+                else:
+                    events += _parsed(self._database, id, (text for _, text in run))
+        return events
 
     def result(self, id: str, call_id: str) -> str | None:
         """A finished call's whole text."""
@@ -169,7 +182,7 @@ class Store:
         """Returns the copy's id. Grants that were given for the original alone stay with it."""
         from turnstile.store.forks import forked
 
-        events, copy = [*forked(self.events(id), before_prompt), Forked(id)], copy_id or new_id()
+        events, copy = [*forked(self.history(id), before_prompt), Forked(id)], copy_id or new_id()
         finished = [event.call_id for event in events if isinstance(event, CallFinished)]
         stored = [(copy, id, key) for call in finished for key in (call, value_id(call))]
         with self._database.write() as connection:
@@ -206,9 +219,15 @@ class Store:
 
 
 def _parsed(database: Database, id: str, texts: Iterable[str]) -> list[Event]:
-    try:
+    with _explained(database, id):
         # As one document, the events share their keys, and are parsed in half the time.
         return list(map(Event.from_json, json.loads(f"[{','.join(texts)}]")))
+
+
+@contextmanager
+def _explained(database: Database, id: str) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise TurnstileError(
             f"Conversation {id} in {database.path} is damaged, or a newer Turnstile wrote it. "

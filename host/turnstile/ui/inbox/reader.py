@@ -17,7 +17,7 @@ class ReaderScreen(Panel):
         super().__init__(f"Conversation {conversation}")
         self._place = place
         self._transcript = Transcript(partial(store.result, conversation))
-        self._transcript.load(store.events(conversation), paused=True)
+        self._transcript.load(store.history(conversation), paused=True)
         self.show_keys(("↑↓", "move"), ("Enter", "unfold"), ("PgUp PgDn", "scroll"), ("Esc", "back"))
 
     def contents(self) -> ComposeResult:
