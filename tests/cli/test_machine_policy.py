@@ -34,6 +34,16 @@ def test_no_flag_loosens_it(cli, api, bank, policy, tables, flags, status, sent)
     assert [name for name, _ in bank.calls()] == sent
 
 
+def test_a_flag_that_it_lowers_is_named(cli, api, policy):
+    policy(permissions={"mode": "default"}, limits={"turns": 3, "usd": 2})
+    api.will("Done")
+    done = cli("-p", "Go", "--permission-mode", "allow-all", "--max-turns", "9", "--max-budget-usd", "1")
+    assert done.err.splitlines() == [
+        "This machine's policy lowers --max-turns to 3.",
+        "This machine's policy lowers --permission-mode to default.",
+    ]
+
+
 def test_it_binds_a_job_that_was_paused_before_it_came(cli, api, bank, policy):
     api.will([call("bank__pay", amount=1)], "Done")
     command = cli("-p", "Go").err.partition("turnstile approve ")[2].split()[0]

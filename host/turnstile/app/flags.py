@@ -144,6 +144,17 @@ def option(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def overruled(settings: Settings) -> list[str]:
+    """The flags that the machine's policy has lowered, each in a sentence."""
+    notices = []
+    for name, (section, key) in SETTINGS.items():
+        if settings.machine and section in ("limits", "permissions") and name in settings.launch:
+            in_force = getattr(getattr(settings, section), key)
+            if in_force != settings.launch[name]:
+                notices.append(f"This machine's policy lowers {option(name)} to {in_force}.")
+    return notices
+
+
 def parse_rule(text: str, action: Action) -> Rule:
     pattern, _, when = text.partition(" when ")
     return Rule(pattern.strip(), action, when.strip() or None, source=option(action))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-from turnstile.app.flags import Flags
+from turnstile.app.flags import Flags, overruled
 from turnstile.app.journals import OpenJournal
 from turnstile.app.restrictions import Restrictions, stricter
 from turnstile.app.result import LastRun, result_json
@@ -127,7 +127,8 @@ class Job(Session):
         super().switch(**model_options)
 
     def warnings(self) -> list[str]:
-        return [*self.notices, *self._settings.guidance.problems, *super().warnings()]
+        settings = self._settings
+        return [*self.notices, *overruled(settings), *settings.guidance.problems, *super().warnings()]
 
     def reconfigure(self, settings: Settings) -> None:
         """The job keeps its model and its own rules. Its mode follows a change that tightens it, and no other."""
