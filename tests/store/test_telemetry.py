@@ -121,12 +121,12 @@ async def test_the_standard_switches_turn_it_off(collector, monkeypatch, name, v
     assert collector.posts == []
 
 
-async def test_a_missing_extra_or_another_protocol_is_told_once(collector, monkeypatch, capsys):
+def test_a_missing_extra_or_another_protocol_is_told_once(collector, monkeypatch, cli, api):
+    api.will("Done", "Done")
     monkeypatch.setitem(sys.modules, "opentelemetry.sdk", None)
-    await send(exchange())
+    [missing] = cli("-p", "Go").err.splitlines()
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
-    await send(exchange())
-    missing, protocol = capsys.readouterr().err.splitlines()
+    [protocol] = cli("-p", "Go").err.splitlines()
     assert "otel extra" in missing
     assert "http/protobuf" in protocol
     assert collector.posts == []

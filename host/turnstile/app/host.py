@@ -142,6 +142,8 @@ class Host:
         )
         if not mode and ports.policy.mode != configured:
             job.notices.append(f"This conversation keeps its {kept.mode} mode. --permission-mode MODE changes that.")
+        if self._telemetry.obstacle:
+            job.notices.append(self._telemetry.obstacle)
         for rule in kept.rules:
             if rule not in self.settings.rules:
                 job.notices.append(f"This conversation keeps its rule '{rule}'. --lift '{rule.tool}' drops it.")

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import queue
-import sys
 from contextlib import suppress
 from importlib.util import find_spec
 
@@ -17,15 +16,15 @@ SDK = ("opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http")
 
 
 class Telemetry:
+    """Hands saved events to a thread that turns them into spans."""
+
     def __init__(self, privacy: Privacy) -> None:
         self._privacy = privacy
         self._events: queue.SimpleQueue[tuple[str, Event] | None] = queue.SimpleQueue()
         self._sender: asyncio.Task[None] | None = None
-        self._on = _asked_for()
-        if self._on and (obstacle := _obstacle()):
-            self._on = False
-            logging.getLogger(__name__).warning(obstacle)
-            print(obstacle, file=sys.stderr)
+        self.obstacle = _obstacle() if _asked_for() else None
+        """Why no spans are sent, though they were asked for."""
+        self._on = _asked_for() and not self.obstacle
 
     def observe(self, conversation_id: str, event: Event) -> None:
         if self._on and event.saved:

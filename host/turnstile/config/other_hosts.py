@@ -78,7 +78,7 @@ def _workspace(path: Path) -> Path | None:
     folder = path.absolute().parent
     if folder.name in PROJECT_FOLDERS and folder.parent != Path.home():
         return folder.parent
-    in_project = path.name == PROJECT_FILE or (path.name in OPENCODE_FILES and folder != _opencode_folder())
+    in_project = path.name == PROJECT_FILE or (path.name.lower() in OPENCODE_FILES and folder != _opencode_folder())
     return folder if in_project else None
 
 

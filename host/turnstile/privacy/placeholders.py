@@ -28,7 +28,7 @@ class Placeholders:
 
     def values(self) -> list[str]:
         """The personal ones."""
-        return [value for value in self._by_value if not PLACEHOLDER.fullmatch(value)]
+        return [value for value in self._by_value if value not in self._look_alikes]
 
     def of(self, value: str) -> str | None:
         return self._by_value.get(value)

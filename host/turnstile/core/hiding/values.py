@@ -24,7 +24,9 @@ from turnstile.privacy.texts import Unescaped, replaced, texts_in, without_overl
 
 QUICK_CHARACTERS = 20_000
 """A longer text is searched in a thread."""
-CUT_MARK = re.compile(r"\n?\[…\]\n?|…")
+CUT_MARK = re.compile(r"\n?\[?…\]?\n?")
+CUT_WORD = re.compile(r"\b\w{1,3}(?=\n\[…)")
+"""Learned as a name, the "And" that a preview leaves of "Andy" would be hidden everywhere."""
 EXCERPT_EDGE = re.compile(r"\n(?:\d+: )?|\Z")
 PAGING_TOOL = (HOST, "read_result")
 VALUES_NAMED = 3
@@ -77,7 +79,7 @@ class HiddenValues:
     def learn_from(self, text: str, call_id: str) -> None:
         """For a text that is about to be sent, unless it is a result that was read whole."""
         if call_id not in self._tools:
-            self._learn(self._detector.findings(text), "")
+            self._learn(self._detector.findings(CUT_WORD.sub("", text)), "")
 
     def covers(self, call_id: str) -> bool:
         """Whether a text is searched: all are but some servers' results. Known values are hidden even there."""
@@ -169,10 +171,12 @@ class HiddenValues:
         elif event.outcome == "denied":  # The person's reason.
             yield text_of(event.content), ""
         elif self.covers(event.call_id):
-            server, _ = self._tools.get(event.call_id, (HOST, ""))
+            server, tool = self._tools.get(event.call_id, (HOST, ""))
             answered = server != HOST and event.outcome != "not_started"
             texts = [block["text"] for block in of_type(event.content, "text")]
-            if event.stored:
+            if (server, tool) == PAGING_TOOL:
+                texts = [CUT_WORD.sub("", f"{text}\n[…") for text in texts]
+            elif event.stored:
                 texts = [self._journal.result(event.call_id) or ""]
             if structured := self._journal.result(value_id(event.call_id)):  # Programs get this one.
                 texts.append(structured)
