@@ -17,9 +17,10 @@ from turnstile.mcp_client import catalog, results
 from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NoAnswer, NotSent, ServerError, SessionExpired
 from turnstile.mcp_client.launch_spec import Address, address_of
+from turnstile.mcp_client.openings import HTTP_MODULES, SDK_MODULES
 from turnstile.mcp_client.progress import Progress
 from turnstile.mcp_client.records import Message
-from turnstile.mcp_client.server import HTTP_MODULES, SDK_MODULES, Server
+from turnstile.mcp_client.server import Server
 from turnstile.mcp_client.tasks import Task
 from turnstile.privacy.secrets import redact
 

@@ -4,10 +4,9 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,33 +17,24 @@ from turnstile.base.wire import Json, well_formed
 from turnstile.config.settings import ServerSettings
 from turnstile.core.ports import Elicit
 from turnstile.core.tools.tool import ServerInfo, ServerState
-from turnstile.mcp_client import catalog, environment, process
+from turnstile.mcp_client import catalog, environment
 from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NeedsLogin, NotSent, Overdue, ServerError
 from turnstile.mcp_client.identity import Identity, identify, origin_of
-from turnstile.mcp_client.launch_spec import Address, Command, LaunchSpec, paths_of, resolve
+from turnstile.mcp_client.launch_spec import Command, LaunchSpec, paths_of, resolve
+from turnstile.mcp_client.openings import Opening, channel_to, openings
 from turnstile.mcp_client.progress import ProgressRoutes
 from turnstile.mcp_client.records import Records
 from turnstile.mcp_client.server_cache import CachedFact
 from turnstile.privacy.secrets import redact
 
 if TYPE_CHECKING:
-    from turnstile.mcp_client.connection import Channel, Connection
+    from turnstile.mcp_client.connection import Connection
 
-SDK_MODULES = ("turnstile.mcp_client.connection", "turnstile.mcp_client.stdio")
-HTTP_MODULES = (*SDK_MODULES, "turnstile.mcp_client.remote")
 BACKOFF_SECONDS = (0.1, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0)
 STABLE_SECONDS = 30
 RECONNECT_PATIENCE_SECONDS = 20
 LIVE_SETTINGS = ("tools", "disabled_tools", "trusted", "startup_timeout", "timeout", "max_call_seconds")
-
-
-class Opening(StrEnum):
-    """A way to begin talking to a server."""
-
-    PROBE = "auto"
-    HANDSHAKE = "legacy"
-    SSE = "sse"
 
 
 class Server:
@@ -159,7 +149,7 @@ class Server:
         """Starts with the one that worked before."""
         remembered = CachedFact(self._identity.origin, "era")
         errors = []
-        for opening in _openings(self.settings, first=remembered.read()):
+        for opening in openings(self.settings, first=remembered.read()):
             try:
                 return await self._serve(spec, opening, remembered, connected)
             except NotSent:
@@ -185,7 +175,7 @@ class Server:
         roots = await paths_of(self.settings.roots, self._folder)
         seconds = self.settings.startup_timeout
         ready_at = None
-        async with self._channel(spec, opening) as channel:
+        async with channel_to(self.info.name, spec, opening, self.records) as channel:
             from turnstile.mcp_client.connection import Connection
             from turnstile.mcp_client.questions import Questions
 
@@ -218,23 +208,6 @@ class Server:
                     raise
                 if self._connection is connection:
                     self._fall_back(error, ready_at)
-
-    @asynccontextmanager
-    async def _channel(self, spec: LaunchSpec, opening: Opening) -> AsyncIterator["Channel"]:
-        if isinstance(spec, Address):
-            await background.load(*HTTP_MODULES)
-            from turnstile.mcp_client.remote import Remote
-
-            yield await Remote.to(self.info.name, spec, sse=opening is Opening.SSE, records=self.records)
-            return
-        async with process.running(spec, self.records.log) as child:
-            await background.load(*SDK_MODULES)
-            from turnstile.mcp_client.stdio import Stdio
-
-            try:
-                yield Stdio(child, self.records)
-            except Overdue as error:
-                raise Overdue(f"{error}{child.last_words()}") from None
 
     def _show_lists(self) -> None:
         if not (connection := self._connection):
@@ -290,14 +263,6 @@ def _is_stopping() -> bool:
     """An error during the SDK's clean-up can take the place of the cancellation."""
     task = asyncio.current_task()
     return bool(task and task.cancelling())
-
-
-def _openings(settings: ServerSettings, *, first: str) -> list[Opening]:
-    if settings.transport == "sse":
-        return [Opening.SSE]
-    may_be_sse = settings.url and not settings.transport
-    openings = list(Opening) if may_be_sse else [Opening.PROBE, Opening.HANDSHAKE]
-    return sorted(openings, key=lambda opening: opening != first)
 
 
 def _skills(listed: list[object]) -> tuple[Json, ...]:
