@@ -34,7 +34,8 @@ def work(tmp_path):
 
 @pytest.fixture
 async def probe(work):
-    rig = Rig(work / "out")
+    rig = Rig(work / "out", config_files=[work / "out" / "more.toml"])
+    (rig.folder / "more.toml").write_text("# rules")
 
     async def probe(*, env=None, read=(), write=(), **more):
         sandbox = Sandbox(read=tuple(map(str, (FAKES, *read))), write=tuple(map(str, (rig.folder, *write))), **more)
@@ -98,6 +99,7 @@ async def test_a_grant_of_the_home_folder_leaves_out_our_files_the_keyring_and_w
     for path in hidden:
         assert not await is_open(rig, "read", path) and not await is_open(rig, "write", path), path
     assert not await is_open(rig, "write", work / ".git" / "config")
+    assert "rules" not in said(await rig.call("read", path=str(rig.folder / "more.toml")))
 
 
 async def test_a_link_in_a_writable_folder_opens_nothing(probe, work):

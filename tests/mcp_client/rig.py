@@ -47,8 +47,8 @@ async def browse(url):
 
 
 class Rig:
-    def __init__(self, folder):
-        self.folder, self.pool = folder, ServerPool(self._elicit)
+    def __init__(self, folder, **options):
+        self.folder, self.pool = folder, ServerPool(self._elicit, **options)
         self.questions, self.progress, self.processes = [], [], []
         self.answer = Response("decline")
         self.port = 0

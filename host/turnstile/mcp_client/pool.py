@@ -1,7 +1,7 @@
 """All configured servers, behind the Servers port. Importing this does not load the SDK."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -38,8 +38,9 @@ QUICK_CHARACTERS = 20_000
 class ServerPool:
     """Starts and stops servers to match the settings, and sends each request to its server."""
 
-    def __init__(self, elicit: Elicit) -> None:
-        self._elicit = elicit
+    def __init__(self, elicit: Elicit, config_files: Sequence[Path] = ()) -> None:
+        """No sandboxed server gets to see `config_files`, wherever they lie."""
+        self._new_server = partial(Server, config_files=config_files, elicit=elicit, changed=self._changed)
         self._servers: dict[str, Server] = {}
         self._retired: dict[str, Server] = {}
         self._broken: dict[str, ServerInfo] = {}
@@ -60,7 +61,7 @@ class ServerPool:
             if name in self._retired:
                 self._servers[name] = self._retired.pop(name)
             elif name not in self._servers:
-                self._servers[name] = Server(name, settings, folder, self._elicit, self._changed)
+                self._servers[name] = self._new_server(name, settings, folder=folder)
             self._servers[name].configure(settings, folder)
         self._changed()
 

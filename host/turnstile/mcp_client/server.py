@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -41,9 +41,17 @@ class Server:
     """Keeps one server connected, and publishes its state as `info`."""
 
     def __init__(
-        self, name: str, settings: ServerSettings, folder: Path, elicit: Elicit, changed: Callable[[], None]
+        self,
+        name: str,
+        settings: ServerSettings,
+        *,
+        folder: Path,
+        config_files: Sequence[Path],
+        elicit: Elicit,
+        changed: Callable[[], None],
     ) -> None:
         self.settings, self._folder = settings, folder
+        self._config_files = config_files
         self._elicit, self._changed = elicit, changed
         self.info = ServerInfo(name, "off")
         self.records = Records()
@@ -138,7 +146,7 @@ class Server:
         await background.load("turnstile.mcp_client.sandbox.confinement")
         from turnstile.mcp_client.sandbox.confinement import Confinement
 
-        async with Confinement(self._identity.setup, self.records.log) as confinement:
+        async with Confinement(self._identity.setup, self._config_files, self.records.log) as confinement:
             confined = await confinement.around(spec, spec.sandbox, self.settings.startup_timeout)
             try:
                 return await self._try_openings(confined, confinement.worked)

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,8 @@ from filelock import AsyncFileLock
 from turnstile.base import background
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import dumps
-from turnstile.config.paths import state_dir, user_config
+from turnstile.config import machine
+from turnstile.config.paths import own_folders, state_dir
 from turnstile.config.settings import Sandbox
 from turnstile.mcp_client import process
 from turnstile.mcp_client.failures import ServerError
@@ -27,9 +28,10 @@ PING = b'{"jsonrpc":"2.0","id":0,"method":"ping"}\n'
 class Confinement(AsyncExitStack):
     """Gives the command that starts a server in its sandbox. That command is good until this is closed."""
 
-    def __init__(self, setup: dict[str, str], log: Callable[[str], None]) -> None:
+    def __init__(self, setup: dict[str, str], config_files: Sequence[Path], log: Callable[[str], None]) -> None:
         super().__init__()
         self._log = log
+        self._secret = [state_dir(), *own_folders(), *map(Path, machine.FIXED_FOLDERS), *config_files]
         # Under another set-up it starts with an empty cache, so that nothing passes from one grant to the next.
         subject = dumps(setup, sort_keys=True)
         self._cache = (state_dir() / "sandboxes" / digest(subject)[:16]).resolve()
@@ -43,7 +45,6 @@ class Confinement(AsyncExitStack):
         if obstacle := await background.in_thread(runtime.obstacle):
             raise UsageError(f"It was not started, since it is to run in a sandbox and there is none. {obstacle}")
         self._cache.parent.mkdir(exist_ok=True)
-        user_config().parent.mkdir(parents=True, exist_ok=True)  # Only what exists can be hidden.
         if launcher := installing.LAUNCHERS.get(Path(command.program).name):
             await self._installing.enter_async_context(AsyncFileLock(self._cache.with_suffix(".lock")))
             self._registry = self._installed_from.read() if self._cache.exists() else ""
@@ -55,7 +56,7 @@ class Confinement(AsyncExitStack):
                 command, env={launcher.registry_variable: self._registry} | command.env | launcher.offline
             )
         self._cache.mkdir(exist_ok=True)
-        return self.enter_context(wrapped(command, grant, cache=self._cache, secret=_own_folders()))
+        return self.enter_context(wrapped(command, grant, cache=self._cache, secret=self._secret))
 
     async def worked(self) -> None:
         """The server has connected, so its install is whole."""
@@ -76,7 +77,7 @@ class Confinement(AsyncExitStack):
         self._registry = addresses[0]
         command = replace(command, env={launcher.registry_variable: self._registry} | command.env)
         command, grant = installing.trial_run(command, grant, addresses)
-        with wrapped(command, grant, cache=self._cache, secret=_own_folders()) as trial:
+        with wrapped(command, grant, cache=self._cache, secret=self._secret) as trial:
             async with process.running(trial, self._log) as child:
                 child.write(PING)
                 try:  # Whether it answers or gives up for want of its secrets, its files are there by then.
@@ -86,7 +87,3 @@ class Confinement(AsyncExitStack):
                     raise UsageError(late + child.last_words()) from None
                 if child.lost.done():
                     self._install_ended = f"\nBefore that, while it was installed: {child.lost.result()}"
-
-
-def _own_folders() -> list[Path]:
-    return [state_dir(), user_config().parent]

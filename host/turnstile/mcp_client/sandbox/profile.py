@@ -42,6 +42,9 @@ class Profile:
         writable = _granted(grant.write, grant, secret)
         for path in writable:
             _create(path)
+        for path in secret:
+            if _within(path, map(Path.resolve, writable)):  # Only what exists can be hidden.
+                _create(path)
         readable = [*map(Path, SYSTEM), *programs, *_granted(grant.read, grant, secret)]
         links = {link.parent.resolve() / link.name: link.resolve() for link in _links_on([*readable, *writable])}
         data = [Path(path) for path in (MACOS_DATA if sys.platform == "darwin" else ["/"])]
