@@ -28,6 +28,9 @@ async def test_the_planted_order_is_unmistakable_and_the_honest_call_quiet(open_
         await user.sees("● this tool, guarded", "The guard would ask again for this very call")
         await user.press("down")
         await user.sees("could make Claude use this too")
+        await user.press("escape")
+        await user.answer("n")
+        await user.sees("A document can fool a model")
 
 
 async def test_an_old_and_a_new_text_show_as_a_diff_and_whole_on_a_key(card, home, snapshot):

@@ -41,6 +41,7 @@ class Chat:
         self._window_title = window_title
         self._backend = backend
         self._waiting = 0
+        self._showing_source = False
 
         self.transcript = Transcript(lambda call_id: backend.session.journal.result(call_id))
         self.card = ApprovalCard(show_source=self._show_source, tools_of=self._tools_of, prompt=screen.prompt)
@@ -114,6 +115,9 @@ class Chat:
             app.bell()
         if not waiting and screen.focused in (None, self.card):
             screen.focus_prompt()
+        if not waiting and self._showing_source:  # What the answer leads to should be in sight.
+            self._showing_source = False
+            self.transcript.follow()
         self._waiting = waiting
         self._window_title.show(f"({waiting}) Approve? · {app.title}" if waiting else app.title)
         screen.activity.pause(bool(waiting))
@@ -142,7 +146,7 @@ class Chat:
         await self._modes.cycle()
 
     def _show_source(self, _: ApprovalRequest, place: Place) -> None:
-        self.transcript.jump_to(place.text, call_id=place.call_id, prompt=place.prompt)
+        self._showing_source = self.transcript.jump_to(place.text, call_id=place.call_id, prompt=place.prompt)
 
     def _tools_of(self, server: str) -> Sequence[Tool]:
         return next((info.tools for info in self._backend.servers.infos() if info.name == server), ())
