@@ -24,10 +24,10 @@ VISIT = {"mode": "url", "elicitationId": "1", "message": "Connect your account."
 
 
 @pytest.fixture
-def asked(open_chat, api, home):
+def asked(open_chat, api, home, tmp_path):
     @asynccontextmanager
     async def asked(params, sign="Esc cancel"):
-        home.configure(servers={"odd": {"command": sys.executable, "args": ["-S", SERVER, str(home.path / "record")]}})
+        home.configure(servers={"odd": {"command": sys.executable, "args": ["-S", SERVER, str(tmp_path / "record")]}})
         api.will([call("odd__ask", method="elicitation/create", params=params)], "Done.")
         async with open_chat("--allow", "odd.ask") as user:
             await user.send("Go")
