@@ -142,6 +142,9 @@ async def test_rewriting_a_file_or_naming_a_listed_one_is_no_cause_for_a_warning
         return [source.note for source in await desk.sources(name, **arguments) if source.warning]
 
     assert await warnings("save", path="/work/notes.md", content=old.replace("week", "day"), old_str="figures") == []
+    assert (await desk.notes("save", path="/work/notes.md", old_text="every single week"))[1:] == [
+        "based on the text of /work/notes.md"
+    ]
     assert await warnings("add_note", files=["notes.md", "plan.txt"]) == []
     assert await warnings("save", path="/work/notes.md", content=f"{old} {planted}") == [
         "copied from the text of /work/mail.txt"

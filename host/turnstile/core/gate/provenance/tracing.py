@@ -33,6 +33,8 @@ class Trace:
     field: Field | None = None
     """One of the call's own server if there is any."""
     texts: tuple[Place, ...] = ()
+    rewritten: Place | None = None
+    """A text that has it too, but is the very one that the call changes."""
     copied: str = ""
     record: str = ""
 
@@ -56,11 +58,13 @@ def trace(provenance: Provenance, tool: Tool, value: Value, targets: Container[s
     if value.role == "choice":
         return Trace(value=value)
 
+    is_content = tool.destructive and not CONTENT_WORDS.isdisjoint(name_words(value.key))
+
     def is_being_rewritten(place: Place) -> bool:
-        is_content = tool.destructive and not CONTENT_WORDS.isdisjoint(name_words(value.key))
         return is_content and place.server == tool.server and place.target in targets
 
     texts, copied = _texts(provenance, value, is_being_rewritten)
+    own_texts, _ = _texts(provenance, value, lambda place: not is_being_rewritten(place)) if is_content else ((), "")
     # A subagent or a program that passes on what its own calls found is no second voice.
     callers = {field.place.parent for field in fields}
     return Trace(
@@ -68,6 +72,7 @@ def trace(provenance: Provenance, tool: Tool, value: Value, targets: Container[s
         cell=None if tool.open_world and value.role == "target" else provenance.cells.get(value.spellings[0]),
         field=next((field for field in fields if not field.echo), None),
         texts=tuple(place for place in texts if not (place.relayed and place.call_id in callers)),
+        rewritten=next(iter(own_texts), None),
         copied=copied,
         record=record,
     )
@@ -127,6 +132,8 @@ def _source(found: Trace, suspects: set[Place]) -> Source:
     elif found.texts and len(value.text) >= SHORTEST_TELLING[value.role]:
         origin, place = "text", found.texts[0]
         note = f"from the text of {place.label}"
+    elif place := found.rewritten:
+        origin, note = "text", f"based on the text of {place.label}"
     else:
         origin, note = "claude", "Claude's own"
     return Source(
