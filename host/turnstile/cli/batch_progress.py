@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from turnstile.app.batch.items import Item, ItemStatus
 from turnstile.base.wire import shorten
-from turnstile.cli.report import tell
+from turnstile.cli.output import tell
 from turnstile.core.events import Event, Noticed, RequestRetried, RunEnded
 from turnstile.core.spend import Spend
 from turnstile.render.figures import dollars, duration

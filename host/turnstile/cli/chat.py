@@ -80,7 +80,7 @@ class Launch:
         conversation = backend.session.conversation
         if conversation.last_run:
             from turnstile.cli.flags import resume_command
-            from turnstile.cli.report import tell
+            from turnstile.cli.output import tell
 
             cost = "none, it was scripted" if backend.demo else dollars(conversation.spend.cost)
             waiting = " A call still waits for you." if conversation.waiting_calls else ""

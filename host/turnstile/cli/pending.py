@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from turnstile.app.waiting import waiting_everywhere
-from turnstile.cli.report import print_json, tell
+from turnstile.cli.output import print_json, tell
 from turnstile.cli.waiting_text import describe_call
 from turnstile.config.paths import state_dir
 from turnstile.render.figures import age

@@ -13,7 +13,7 @@ from turnstile.base import background
 from turnstile.base.errors import UsageError
 from turnstile.base.reading import LARGEST_INPUT, decode, is_workbook, read_file
 from turnstile.base.wire import Json, parse_object, well_formed
-from turnstile.cli.report import tell
+from turnstile.cli.output import tell
 from turnstile.core.events import PromptSent
 
 QUIET_SECONDS = 3

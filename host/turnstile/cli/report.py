@@ -1,6 +1,5 @@
-"""What a job prints: results on stdout, everything else on stderr."""
+"""What a job prints."""
 
-import json
 import sys
 
 from turnstile.app.flags import Flags
@@ -10,6 +9,7 @@ from turnstile.app.waiting import open_calls
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import dumps, shorten
 from turnstile.cli.flags import resume_command
+from turnstile.cli.output import print_json, print_text, tell
 from turnstile.cli.waiting_text import describe_calls, how_to_answer
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import (
@@ -23,7 +23,7 @@ from turnstile.core.events import (
     RunEnded,
     Status,
 )
-from turnstile.render.safe import exact, one_line, visible
+from turnstile.render.safe import exact, one_line
 
 EXIT_STATUS: dict[Status, int] = {
     "answered": 0,
@@ -35,20 +35,6 @@ EXIT_STATUS: dict[Status, int] = {
     "interrupted": 130,
 }
 ARGUMENTS_SHOWN = 2000
-
-
-def tell(text: str) -> None:
-    print(visible(text), file=sys.stderr, flush=True)
-
-
-def print_json(value: object, indent: int | None = None) -> None:
-    """In ASCII, so that no control character reaches a terminal."""
-    print(json.dumps(value, indent=indent), flush=True)
-
-
-def print_text(text: str) -> None:
-    """A terminal must not be steered by it. A pipe or a file gets it as it is."""
-    print(visible(text) if sys.stdout.isatty() else text, flush=True)
 
 
 def report_failure(error: TurnstileError, output_format: str) -> int:

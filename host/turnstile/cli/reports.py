@@ -12,7 +12,7 @@ from turnstile.app.reports import Period, Selection, cost_rows, decision_rows
 from turnstile.audit.masked_records import masker
 from turnstile.base.wire import Json, dumps, prompt_tokens, shorten
 from turnstile.cli.flags import settings_for
-from turnstile.cli.report import print_json, tell
+from turnstile.cli.output import print_json, tell
 from turnstile.cli.sessions import learn_secrets
 from turnstile.config.paths import state_dir
 from turnstile.core.spend import TOKEN_KINDS

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.cli.flags import flags_of
-from turnstile.cli.report import tell
+from turnstile.cli.output import tell
 from turnstile.cli.unattended import open_host
 from turnstile.mcp_client.pool import ServerPool
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.cli.flags import settings_for
-from turnstile.cli.report import print_json
+from turnstile.cli.output import print_json
 from turnstile.config import editing, other_hosts, project
 from turnstile.config.entries import address, command_line
 from turnstile.config.load import load_settings

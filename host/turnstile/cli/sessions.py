@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from turnstile.base.wire import shorten
-from turnstile.cli.report import print_json, tell
+from turnstile.cli.output import print_json, tell
 from turnstile.config.paths import state_dir
 from turnstile.config.settings import Settings
 from turnstile.render.figures import dollars

@@ -7,7 +7,7 @@ from pathlib import Path
 from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.cli.log import start_log
-from turnstile.cli.report import tell
+from turnstile.cli.output import tell
 from turnstile.config import consent
 from turnstile.core.ports import Question, Response
 
