@@ -179,3 +179,11 @@ async def test_the_inbox_carries_jobs_on_under_their_own_flags(api, bank, start,
     ]
     with pytest.raises(TurnstileError, match="answered already"):
         await inbox.carry_on(waiting[0].conversation, approve=approve)
+
+
+async def test_a_restriction_that_would_not_hold_as_written_is_refused():
+    with pytest.raises(TurnstileError, match="list of strings"):
+        Flags(deny="bank.pay")
+    async with Host() as host:
+        with pytest.raises(TurnstileError, match="no mode 'readonly'"):
+            host.open(mode="readonly")

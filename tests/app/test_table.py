@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.core.test_reading import workbook
 from turnstile import TurnstileError
 from turnstile.app.batch.table import read_table
 from turnstile.app.batch.template import Template
@@ -81,3 +82,12 @@ def test_whatever_a_csv_writer_saves_comes_back_and_each_cell_is_found_in_the_pr
         prompt, places = template.fill(table.cells(row))
         assert prompt == f'{b} {{A}} {{"json": {{"a": 1}}}} {a}'
         assert [prompt[place["start"] : place["end"]] for place in places] == [b, a]
+
+
+def test_a_workbook_gives_the_sheet_that_has_the_columns():
+    cases = {"A1": "Cases", "A3": "Id", "B3": "Amount", "A4": "007", "B4": 48000}
+    table = read(workbook(Notes={"A1": "Read me"}, May=cases), "id", file="rows.xlsx")
+    assert [(row.line, row.item) for row in table.rows] == [(4, {"Id": "007", "Amount": "48000"})]
+    with pytest.raises(TurnstileError, match="--sheet: May, June"):
+        read(workbook(May=cases, June=cases | {"A4": "008"}), "id", file="rows.xlsx")
+    assert read_table(Path("rows.xlsx"), ["id"], "june").rows[0].item["Id"] == "008"

@@ -9,7 +9,7 @@ import pytest
 
 from tests.cli.test_job import job
 from tests.fakes.api import call
-from tests.fakes.world import PAY, SCRIPTED_SERVER, TURNSTILE
+from tests.fakes.world import PAY, SCRIPTED_SERVER, TURNSTILE, turnstile
 
 pytestmark = pytest.mark.usefixtures("bank")
 
@@ -198,3 +198,18 @@ def test_a_hook_that_fails_is_reported_and_loses_nothing(api, cli, home, setting
     api.will([call("bank__pay", amount=1)])
     done = cli("-p", "Go")
     assert done.status == 4 and cause in done.err and len(pending(cli)) == 1
+
+
+def test_a_job_that_fails_after_its_approval_prints_the_way_on_with_its_flags(api, cli, home):
+    api.will([call("bank__pay", amount=1)])
+    done = cli("approve", job(cli, "-p", "Go", "--max-turns", "7")[1]["approve_id"])
+    assert done.status == 1 and done.err.rstrip().endswith("--max-turns 7")
+    api.will("Paid")
+    assert cli("-p", *done.err.rpartition("turnstile ")[2].split()).out == "Paid\n" and len(home.calls()) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_ends_a_hook_that_hangs(api, cli, home):
+    hook(home, "import os, signal, time; os.kill(os.getppid(), signal.SIGINT); time.sleep(999)", timeout=999)
+    api.will([call("bank__pay", amount=1)])
+    assert turnstile("-p", "Go").returncode == 130 and len(pending(cli)) == 1

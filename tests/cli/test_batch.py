@@ -182,3 +182,19 @@ def test_a_mistake_is_named_before_anything_runs(api, cli, flags, cause):
     write("fine")
     done = cli(*COMMAND, *flags)
     assert (done.status, api.bodies) == (2, []) and cause in done.err
+
+
+def test_a_row_that_got_no_reply_takes_the_model_and_the_mode_of_the_next_run(api, cli, home):
+    write("pay 1")
+    api.script = lambda _: Reply(status=404)
+    assert batch(cli, "--model", "misspelt")[0] == 1
+    api.script = obey
+    assert batch(cli, "--permission-mode", "allow-all")[0] == 0
+    assert api.bodies[-1]["model"] == "claude-opus-5-5" and len(home.calls()) == 1
+
+
+def test_a_terminal_gets_a_bar_with_the_cost_and_the_time_left(cli, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True, raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    write("fine", "pay 1")
+    assert re.search(r"2/2.*\$0\.\d+ · .* left · 1 waiting", cli(*COMMAND).err)

@@ -131,3 +131,9 @@ def test_a_waiting_job_whose_config_file_is_gone_takes_another_and_keeps_its_rul
     assert "which is gone" in cli("approve", bound).err
     assert cli("approve", bound, "--config", "other.toml").status == 0
     assert home.calls() == [("pay", {"amount": 1})]
+
+
+def test_a_resume_names_the_files_that_it_goes_on_without(api, cli):
+    conversation = begin(api, cli, "--config", "strict.toml")
+    api.will("Fine")
+    assert "strict.toml, whose servers and settings are not in use" in cli("-p", "More", "-r", conversation).err

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from turnstile.app import demo
+from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.config import consent, project
 from turnstile.config.load import load_settings
@@ -63,6 +64,13 @@ class Flags:
     demo: str | None = None
     """The scratch database, if the scripted demo stands in for Claude."""
     cwd: str = field(default_factory=os.getcwd)
+
+    def __post_init__(self) -> None:
+        # Taken letter by letter, deny="a.b" would deny nothing.
+        for flag in fields(self):
+            value = getattr(self, flag.name)
+            if flag.type == list[str] and not (isinstance(value, list) and all(isinstance(v, str) for v in value)):
+                raise UsageError(f"Flags.{flag.name} takes a list of strings.")
 
     def settings(self) -> Settings:
         """Reads the configuration, with the folder's `.mcp.json` if the person has consented to it."""

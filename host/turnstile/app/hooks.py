@@ -18,6 +18,7 @@ from turnstile.privacy.secrets import redact
 
 MOST_AT_ONCE = 4
 OUTPUT_SHOWN = 300
+STOPPING_SECONDS = 3
 
 
 class WaitingHook:
@@ -35,7 +36,10 @@ class WaitingHook:
             task.add_done_callback(self._tasks.discard)
 
     async def finish(self) -> None:
-        await asyncio.gather(*self._tasks)
+        """A program that was told to stop waits only briefly."""
+        stopping = (task := asyncio.current_task()) and task.cancelling()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*self._tasks), STOPPING_SECONDS if stopping else None)
 
     async def _announce(self, result: Json, settings: Settings) -> None:
         async with self._slots:

@@ -11,7 +11,7 @@ from turnstile.app.flags import Flags
 from turnstile.app.hooks import WaitingHook
 from turnstile.app.job import Job
 from turnstile.app.questions import JobServers, QuestionRouter
-from turnstile.app.restrictions import Restrictions, stricter
+from turnstile.app.restrictions import LOOSE_TO_STRICT, Restrictions, stricter
 from turnstile.audit.telemetry import Telemetry
 from turnstile.base.clock import WorkClock
 from turnstile.base.errors import UsageError
@@ -106,8 +106,10 @@ class Host:
         A saved one and its copies keep their model and their restrictions, but for the rules named in `lift` and, if
         `mode` is given, the mode. `rules` are added to the configured ones. `new_id` names a new one or a copy.
         """
+        if mode and mode not in LOOSE_TO_STRICT:
+            raise UsageError(f"There is no mode '{mode}'. Choose from: {', '.join(LOOSE_TO_STRICT)}.")
         conversation = conversation and self.store.resolve(conversation)
-        kept = self._kept_restrictions(conversation).lifted(lift)
+        kept = self._kept_restrictions(conversation).lifted(lift, mode_too=bool(mode))
         if save:
             journal, history = journals.saved(
                 self.store, conversation, fork=fork, before_prompt=before_prompt, id=new_id
@@ -120,13 +122,13 @@ class Host:
             listen(event)
 
         clock = WorkClock()
-        configured = self.settings.permissions.mode
+        mode = mode or stricter(self.settings.permissions.mode, kept.mode)
         ports = Ports(
             model=self._model,
             servers=JobServers(shared=self.servers, router=self._questions, elicit=elicit or self._elicit, clock=clock),
             catalog=self.catalog,
             programs=LocalPrograms(self.settings.folder),
-            policy=Policy(mode or stricter(configured, kept.mode), self.settings.rules, self.store.grants),
+            policy=Policy(mode, self.settings.rules, self.store.grants),
             approve=approve,
             listen=hear,
             clock=clock,
@@ -140,16 +142,14 @@ class Host:
             own_rules=[*kept.rules, *rules],
             on_close=self._closed,
         )
-        if not mode and ports.policy.mode != configured:
-            job.notices.append(f"This conversation keeps its {kept.mode} mode. --permission-mode MODE changes that.")
         if self._telemetry.obstacle:
             job.notices.append(self._telemetry.obstacle)
-        for rule in kept.rules:
-            if rule not in self.settings.rules:
-                job.notices.append(f"This conversation keeps its rule '{rule}'. --lift '{rule.tool}' drops it.")
         if own := job.conversation.last_run:  # The cache and the thinking belong to that model.
             flags = Flags.from_json(self.settings.launch)
             job.switch(name=flags.model or own.model, effort=flags.effort or own.effort)
+            job.notices += _files_left_behind(Flags.from_json(own.launch), flags)
+        if not job.waiting:  # Nobody expects less of a job that waits.
+            job.notices += kept.beyond(self.settings)
         self._jobs.add(job)
         return job
 
@@ -171,6 +171,7 @@ class Host:
             await asyncio.shield(closing)
         finally:
             await closing
+        await self._hook.finish()
 
     async def _close(self) -> None:
         try:
@@ -180,7 +181,6 @@ class Host:
             await self.endpoint.close()
             await self.servers.close()
             await self._telemetry.close()
-            await self._hook.finish()
             self.store.close()
 
     def _closed(self, job: Job) -> None:
@@ -204,3 +204,11 @@ class Host:
             raise UsageError("That conversation is the demo's, so only the demo can go on with it.")
         files = [user_config(), *Flags.from_json(self.settings.launch).config_files]
         return Restrictions.from_launch(last_run.launch).not_from([str(path) for path in files])
+
+
+def _files_left_behind(before: Flags, now: Flags) -> list[str]:
+    return [
+        f"This conversation's last run also had {file}, whose servers and settings are not in use now."
+        for file in before.files
+        if file not in now.files
+    ]

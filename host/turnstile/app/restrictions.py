@@ -1,11 +1,13 @@
 """What holds a job back. It is saved with each run, and lasts until a person lifts it by name."""
 
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from turnstile.app.flags import Flags, parse_rule
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.config.settings import Settings
 from turnstile.core.gate.policy import Mode, Policy, Rule
 
 LOOSE_TO_STRICT: tuple[Mode, ...] = ("allow-all", "default", "ask-all", "read-only")
@@ -44,7 +46,7 @@ class Restrictions:
         """A file that is read again speaks for itself: taking a rule out of it lifts that rule."""
         return replace(self, rules=tuple(rule for rule in self.rules if rule.source not in files))
 
-    def lifted(self, names: Sequence[str]) -> "Restrictions":
+    def lifted(self, names: Sequence[str], *, mode_too: bool) -> "Restrictions":
         """A rule is named as for --deny: by its pattern, or by 'PATTERN when CONDITION'."""
         for name in names:
             if not any(_is_named(rule, name) for rule in self.rules):
@@ -53,7 +55,19 @@ class Restrictions:
                     f"This conversation keeps no rule for '{name}' that could be lifted. It keeps: {kept}. "
                     "A rule in a file that is in use is lifted by taking it out of the file."
                 )
-        return replace(self, rules=tuple(r for r in self.rules if not any(_is_named(r, name) for name in names)))
+        rules = tuple(rule for rule in self.rules if not any(_is_named(rule, name) for name in names))
+        return Restrictions(rules=rules) if mode_too else Restrictions(self.mode, rules)
+
+    def beyond(self, settings: Settings) -> list[str]:
+        """Those that the settings would not bring, each in words and with the way to lift it."""
+        notices = [
+            f"This conversation keeps its rule '{rule}'. --lift {shlex.quote(rule.tool)} drops it."
+            for rule in self.rules
+            if rule not in settings.rules
+        ]
+        if stricter(self.mode, settings.permissions.mode) != settings.permissions.mode:
+            notices.insert(0, f"This conversation keeps its {self.mode} mode. --permission-mode MODE changes that.")
+        return notices
 
 
 def _is_named(rule: Rule, name: str) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -24,7 +23,7 @@ from turnstile.cli.flags import flags_of
 from turnstile.cli.output import tell
 from turnstile.cli.prompt_input import read_schema, with_mentions
 from turnstile.cli.report import EXIT_STATUS
-from turnstile.cli.signals import on_signal
+from turnstile.cli.signals import on_interrupt
 from turnstile.cli.unattended import open_host
 from turnstile.config import files
 from turnstile.core.events import PromptSent
@@ -63,7 +62,7 @@ async def run(args: Namespace) -> int:
 
 
 def _check(args: Namespace, source: Path, output: Path | None) -> None:
-    if args.latest or args.resume is not None or args.session_id or args.no_session_persistence:
+    if args.latest or args.resume is not None or args.lift or args.session_id or args.no_session_persistence:
         raise UsageError("A batch saves a conversation for each row, and goes on by itself when it is run again.")
     if output:
         if output.suffix.lower() not in FORMATS:
@@ -116,8 +115,7 @@ async def _work(batch: Batch, items: list[Item], prompt: PromptSent, *, verbose:
         elif presses == 2 and task:
             task.cancel()
 
-    on_signal(signal.SIGINT, interrupt)
-    with BatchProgress(len(items), batch.purse.spend, verbose=verbose) as progress:
+    with on_interrupt(interrupt), BatchProgress(len(items), batch.purse.spend, verbose=verbose) as progress:
         await batch.run(items, prompt, listen=progress.listen, on_end=progress.row_ended)
     return presses > 0
 

@@ -18,7 +18,6 @@ RESPELLED = {
     "--dangerously-skip-permissions": ["--permission-mode=allow-all"],
     "--include-partial-messages": [],  # Our stream always has them.
     "--no-chrome": [],
-    "-v": ["--version"],
 }
 MODES = {"manual": "default", "plan": "read-only", "bypassPermissions": "allow-all"}
 NEAREST_MODES = {
@@ -61,7 +60,7 @@ SERVER_TOOLS = {"WebSearch": "web_search", "WebFetch": "web_fetch"}
 
 
 def respelled(words: Sequence[str]) -> list[str]:
-    queue = deque(words)
+    queue = deque(["--version"] if list(words) == ["-v"] else words)
     ours: list[str] = []
     while queue:
         word = queue.popleft()
@@ -70,11 +69,16 @@ def respelled(words: Sequence[str]) -> list[str]:
             if not equals and (not queue or queue[0].startswith("-")):
                 raise UsageError(f"{flag} needs a value. See `turnstile --help`.")
             ours += _with_value(flag, value if equals else queue.popleft(), queue)
-        elif flag in NEAREST:
-            raise _no_equivalent(flag, NEAREST[flag])
         else:
             ours += RESPELLED.get(word, [word])
     return ours
+
+
+def refuse_if_theirs(option: str) -> None:
+    """For an option that we do not know."""
+    flag = option.partition("=")[0]
+    if flag in NEAREST:
+        raise _no_equivalent(flag, NEAREST[flag])
 
 
 def _with_value(flag: str, value: str, queue: deque[str]) -> list[str]:

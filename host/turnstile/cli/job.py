@@ -1,7 +1,6 @@
 """`-p`: one job with no interface."""
 
 import asyncio
-import signal
 from argparse import Namespace
 from contextlib import closing
 
@@ -15,7 +14,7 @@ from turnstile.cli.flags import check_resuming, flags_to_start
 from turnstile.cli.output import tell
 from turnstile.cli.prompt_input import read_prompt, read_schema, with_mentions
 from turnstile.cli.report import Report
-from turnstile.cli.signals import on_signal
+from turnstile.cli.signals import on_interrupt
 from turnstile.cli.unattended import open_host
 from turnstile.config.paths import state_dir
 from turnstile.core.events import PromptSent, RunEnded
@@ -65,8 +64,8 @@ async def work(host: Host, job: Job, report: Report, prompt: PromptSent | None =
         (await host.endpoint.api()).require_credentials()
         if prompt:
             await job.check_rules()
-        on_signal(signal.SIGINT, job.interrupt)
-        return await job.run(prompt)
+        with on_interrupt(job.interrupt):
+            return await job.run(prompt)
     except asyncio.CancelledError:
         report.finish(RunEnded("interrupted", "Stopped by a signal."), job)
         raise

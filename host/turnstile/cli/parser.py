@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from turnstile.base.errors import UsageError
-from turnstile.cli.claude_code import respelled
+from turnstile.cli.claude_code import refuse_if_theirs, respelled
 from turnstile.core.choices import Effort, Mode
 
 DESCRIPTION = "Chat with Claude over MCP servers, and approve each call that matters."
@@ -56,7 +56,8 @@ def parse(argv: Sequence[str], args: argparse.Namespace) -> None:
 def _prompt(words: list[str], typed: list[str], commands: Sequence[str]) -> str:
     import difflib
 
-    if unknown := next((word for word in typed if word.startswith("-") and " " not in word), None):
+    if unknown := next((word for word in typed if word.startswith("-") and " " not in word.partition("=")[0]), None):
+        refuse_if_theirs(unknown)
         raise UsageError(f"There is no option {unknown}. See `turnstile --help`.")
     # A mistyped command must not be sent to Claude as a prompt.
     if typed and (close := difflib.get_close_matches(typed[0], commands, n=1, cutoff=0.8)):

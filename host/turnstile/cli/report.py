@@ -57,6 +57,7 @@ class Report:
         """The open calls that the settings refused, each with the cause."""
         self._allowed: dict[str, CallDecided] = {}
         """The open calls that a person has allowed. What becomes of them is always told."""
+        self._ran_allowed = False
 
     def account_for(self, conversation: Conversation) -> None:
         """Takes in the answers of earlier runs, whose calls may run in this one."""
@@ -93,7 +94,9 @@ class Report:
             self._tell_what_waits(job)
         elif end.status != "answered":
             tell(f"turnstile: {end.text}")
-        if end.status != "waiting" and (self._progress or end.status == "limit"):
+        # Whoever approves a job does not know its flags.
+        cut_short = self._ran_allowed and end.status != "answered"
+        if end.status != "waiting" and (self._progress or end.status == "limit" or cut_short):
             from turnstile.render.figures import dollars
 
             way_on = f" To go on: {resume_command(self._flags, job.id)}" if job.is_saved else ""
@@ -111,6 +114,7 @@ class Report:
         if cause := self._refused.pop(call.call_id, None):
             outcome += f" ({one_line(cause)})"
         if decision := self._allowed.pop(call.call_id, None):
+            self._ran_allowed = True
             verb = "Did not run" if finish.outcome in ("denied", "not_started") else "Ran"
             tell(f"{verb} {_in_full(call, decision)}: {outcome}")
         elif self._progress or finish.outcome in ("denied", "unknown"):

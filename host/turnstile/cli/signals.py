@@ -3,16 +3,31 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Callable, Coroutine
-from contextlib import closing
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
 STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-def on_signal(number: int, handler: Callable[[], object]) -> None:
+_handlers: dict[int, Callable[[], object]] = {}
+
+
+@contextmanager
+def on_interrupt(handler: Callable[[], object]) -> Iterator[None]:
+    """For a while, Ctrl+C does this in place of cancelling the command."""
+    before = _handlers[signal.SIGINT]
+    _on_signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        _on_signal(signal.SIGINT, before)
+
+
+def _on_signal(number: int, handler: Callable[[], object]) -> None:
     loop = asyncio.get_running_loop()
+    _handlers[number] = handler
     if sys.platform == "win32":
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(handler))
     else:
@@ -29,7 +44,7 @@ def run_until_signalled(command: Coroutine[Any, Any, int]) -> int:
             received.append(number)
 
         for number in STOPPING:
-            on_signal(number, partial(stop, number))
+            _on_signal(number, partial(stop, number))
         try:
             return await task
         except asyncio.CancelledError:

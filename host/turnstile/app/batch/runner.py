@@ -9,6 +9,7 @@ from dataclasses import replace
 from turnstile.app.batch.items import Item, Outcome, items_of, saved_outcome
 from turnstile.app.batch.table import Table
 from turnstile.app.batch.template import Template
+from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.app.job import Job
 from turnstile.base.errors import TurnstileError
@@ -68,7 +69,8 @@ class Batch:
         host = self._host
         try:
             if host.store.has(item.conversation):
-                job = host.open(item.conversation, listen=listen)
+                mode = Flags.from_json(host.settings.launch).permission_mode
+                job = host.open(item.conversation, listen=listen, mode=mode)
             else:
                 job = host.open(new_id=item.conversation, listen=listen)
             job.shared_purse = self.purse
@@ -76,6 +78,8 @@ class Batch:
                 # Someone may have finished it since the batch began.
                 if (end := job.last_run.end) and end.status == "answered":
                     return end
+                if not job.conversation.messages:  # Its model may be what failed, and has been mended since.
+                    job.switch(name=host.settings.model.name)
                 return await job.run(self._next_prompt(item, prompt, job))
         except TurnstileError as error:
             self._unsaved_failures[item.conversation] = str(error)
