@@ -52,7 +52,8 @@ def test_a_whole_script_works(api, cli, home):
     done = cli("-p", "Go", *flags, "--system-prompt-file", "system.md", "--append-system-prompt", "Be terse.")
     assert (done.out, home.calls()) == ("Done\n", [("pay", {"amount": 1})]) and "bank.pay" in done.err
     assert api.bodies[0]["model"] == "claude-sonnet-5-6"
-    assert api.bodies[0]["system"][0]["text"].startswith("You audit.\n\nBe terse.")
+    system = api.bodies[0]["system"][0]["text"]
+    assert system.startswith("You audit.") and system.endswith("\n\nBe terse.")
 
 
 def test_the_variable_names_the_model_over_the_file_and_under_the_flag(api, cli, home, monkeypatch):

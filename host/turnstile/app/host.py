@@ -63,7 +63,7 @@ class Host:
         self._questions = QuestionRouter(otherwise=elicit)
         self._telemetry = Telemetry(self.settings.privacy)
         self.store = Store(state_dir())
-        self.servers = ServerPool(self._questions, Flags.from_json(settings.launch).files)
+        self.servers = ServerPool(self._questions, Flags.from_json(self.settings.launch).files)
         self.catalog = Catalog(self.servers, convert, BUILT_IN)
         self._use_skills()
         self.endpoint = Endpoint(lambda: self.settings)
