@@ -18,7 +18,7 @@ def named(tmp_path, monkeypatch):
     (tmp_path / "served" / "door").symlink_to(own)
 
     def named(name="write_file", hints=None, **arguments):
-        writer = Tool("files", name, "", {}, hints or {}, trusted=True, origin=f"serve {tmp_path}/served")
+        writer = Tool("files", name, "", {}, hints or {}, trusted=True, origin=f"{own}/serve.py {tmp_path}/served")
         return OwnFiles([own], work).named_by(writer, arguments) is not None
 
     return named

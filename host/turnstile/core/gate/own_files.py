@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,6 +13,7 @@ from turnstile.core.gate.provenance.values import name_words
 from turnstile.core.tools.tool import Tool
 
 LONGEST_PATH = 4096
+MOST_BASES = 20
 PATH_WORDS = {"path", "paths", "file", "files", "filename", "filepath", "folder", "dir", "directory", "cwd"}
 PATH_WORDS |= {"source", "src", "destination", "dest", "target", "output"}
 MOVING_WORDS = {"move", "rename", "copy", "delete", "remove", "link", "symlink", "extract", "unzip", "mv", "cp", "rm"}
@@ -35,17 +37,21 @@ class OwnFiles:
         # Moving or deleting a folder does the same to all that is in it.
         moves = not MOVING_WORDS.isdisjoint(name_words(tool.name))
         strings = list(_strings(arguments))
-        # A server starts from its own folder, from one that it was given, or from one that the call names.
-        given = [*WORD.findall(" ".join([tool.origin, *tool.setup.values()])), *(text for _, text in strings[:20])]
-        bases = [*self._folders, *(path for path in map(_expanded, filter(_may_be_path, given)) if _is_absolute(path))]
+        bases = cache(partial(self._bases, tool, [text for _, text in strings[:MOST_BASES]]))
         for key, text in strings:
             is_path = _may_be_path(text) and (not PATH_WORDS.isdisjoint(name_words(key)) or _is_one_path(text))
-            if is_path and self._leads_here(_expanded(text), bases, or_above=moves):
+            if is_path and self._leads_here(_expanded(text), bases(), or_above=moves):
                 return text
             for word in self._telling_paths_in(text):
                 if self._leads_here(_expanded(word), []):
                     return word
         return None
+
+    def _bases(self, tool: Tool, texts: list[str]) -> list[str]:
+        """A server starts from its own folder, from one that it was given, or from one that the call names."""
+        given = [*WORD.findall(" ".join([tool.origin, *tool.setup.values()])), *texts]
+        paths = (_expanded(text) for text in given if _may_be_path(text))
+        return [*self._folders, *filter(os.path.isdir, filter(_is_absolute, paths))]
 
     def _telling_paths_in(self, text: str) -> Iterable[str]:
         """A long text may hold a million slashes. There a path counts only with one of our names or a variable."""
