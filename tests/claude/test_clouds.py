@@ -113,14 +113,15 @@ def test_what_a_cloud_lacks_is_left_out_with_a_notice(cli, cloud, home, request,
     assert [tool["type"] for tool in cloud.bodies[0]["tools"] if "type" in tool][1:] == kept
 
 
-def test_a_conversation_on_a_cloud_does_not_move_to_anthropic_with_the_shell(cli, cloud, bedrock, monkeypatch):
-    cloud.will("One", "Two")
-    cli("-p", "Go")
+def test_a_conversation_on_a_cloud_does_not_move_to_anthropic_with_the_shell(cli, cloud, bedrock, bank, monkeypatch):
+    cloud.will([call("bank__pay", amount=5)], "Paid")
+    job = json.loads(cli("-p", "Go", "--output-format", "json").out)
     monkeypatch.delenv("CLAUDE_CODE_USE_BEDROCK")
-    done = cli("-p", "--continue", "More")
-    assert done.status == 1 and "CLAUDE_CODE_USE_BEDROCK=1" in done.err
+    for words in (["approve", job["approve_id"]], ["-p", "--resume", job["session_id"], "--fork-session", "More"]):
+        done = cli(*words)
+        assert done.status == 2 and "CLAUDE_CODE_USE_BEDROCK=1" in done.err and not bank.calls()
     monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
-    assert cli("-p", "--continue", "More").out == "Two\n"
+    assert cli("approve", job["approve_id"]).out == "Paid\n"
 
 
 def test_a_gateway_can_sign_in_for_a_cloud(cli, cloud, bedrock, use):

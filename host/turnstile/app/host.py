@@ -17,6 +17,7 @@ from turnstile.base.clock import WorkClock
 from turnstile.base.errors import UsageError
 from turnstile.claude.definitions import convert
 from turnstile.claude.model import Claude
+from turnstile.claude.providers.choice import require_same_cloud
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
 from turnstile.core.events import Emit, Event
@@ -202,6 +203,7 @@ class Host:
             raise UsageError("That conversation was held with a real model, so the demo cannot go on with it.")
         if "demo" in last_run.launch and not demo.is_in(self.settings):
             raise UsageError("That conversation is the demo's, so only the demo can go on with it.")
+        require_same_cloud(last_run.launch.get("provider", "anthropic"), self.settings.model)
         files = [user_config(), *Flags.from_json(self.settings.launch).config_files]
         return Restrictions.from_launch(last_run.launch).not_from([str(path) for path in files])
 

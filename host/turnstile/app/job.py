@@ -1,9 +1,11 @@
 """A conversation that is open on a host."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
+from turnstile.app import demo
 from turnstile.app.flags import Flags, overruled
 from turnstile.app.journals import OpenJournal
 from turnstile.app.restrictions import Restrictions, stricter
@@ -11,6 +13,7 @@ from turnstile.app.result import LastRun, result_json
 from turnstile.app.waiting import WaitingCall, open_calls
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.claude.providers.choice import chosen_provider
 from turnstile.config.machine import policy_paths
 from turnstile.config.model_names import full_name
 from turnstile.config.paths import own_folders
@@ -154,4 +157,7 @@ class Job(Session):
         launch = self._settings.launch | {"restrictions": Restrictions.in_force(policy).to_json()}
         if launch.get("permission_mode", policy.mode) != policy.mode:  # The person has changed it since the start.
             del launch["permission_mode"]
+        if not demo.is_in(self._settings):
+            with suppress(UsageError):  # With no provider to be had, nothing is sent.
+                launch["provider"] = chosen_provider(self._settings.model)
         self.launch = launch

@@ -55,7 +55,7 @@ class Claude:
 
     async def reply(self, request: Request, emit: Emit) -> ReplyReceived:
         api, features = await self._api(), await self._features(request.model)
-        self._check_provider(api, request, emit)
+        self._tell_what_is_lacking(api, emit)
         failures: list[str] = []
         while True:
             body, sent_with = self._encoder.body(request, features), frozenset(features.on)
@@ -99,13 +99,8 @@ class Claude:
         emit(RequestRetried(str(failure).rstrip("."), len(failures) + 1, ATTEMPTS, delay))
         await asyncio.sleep(delay)
 
-    def _check_provider(self, api: "Api", request: Request, emit: Emit) -> None:
+    def _tell_what_is_lacking(self, api: "Api", emit: Emit) -> None:
         provider = api.provider
-        if request.cloud not in (None, provider.name) and not self._settings().model.provider:
-            raise TurnstileError(
-                f"This conversation was held on {request.cloud}, so it was not sent to {api.address}. "
-                f"Set CLAUDE_CODE_USE_{str(request.cloud).upper()}=1 to go on there, or model.provider to move it."
-            )
         for name, stand_in in provider.server_tools.items():
             if not stand_in and name not in self._told and name in self._settings().model.server_tools:
                 self._told.add(name)
@@ -130,7 +125,7 @@ class Claude:
 
         def received(stop_reason: str | None) -> ReplyReceived:
             reply = self._received(assembly, model, stop_reason, seconds=time.monotonic() - started)
-            return replace(reply, request_id=request_id, cloud=api.provider.cloud)
+            return replace(reply, request_id=request_id)
 
         emit(RequestStarted(model))
         try:

@@ -248,7 +248,6 @@ class ReplyReceived(Event):
     request_id: str | None = None
     stop_details: Json | None = None
     container: str | None = None
-    cloud: str | None = None
     cache_saving: float = 0.0
     use: Literal["kept", "discarded", "summary"] = "discarded"
     """Only a kept reply joins the history."""

@@ -35,8 +35,6 @@ class Request:
     messages: list[Json]
     """Messages and the tool list are never changed in place, so their encoding can be kept."""
     container: str | None = None
-    cloud: str | None = None
-    """Where the conversation has been held, if not at Anthropic's API or another address."""
     text_only: bool = False
 
 

@@ -40,3 +40,12 @@ def require_no_cloud(model: ModelOptions) -> None:
     """Before a key or an address is taken, which a cloud would ignore or take for its own."""
     if (provider := chosen_provider(model)) != "anthropic":
         raise UsageError(f"Requests go to {provider}, with its own sign-in and address. See `turnstile doctor`.")
+
+
+def require_same_cloud(held_on: str, model: ModelOptions) -> None:
+    """A shell that merely lacks a switch must not send a conversation elsewhere."""
+    if held_on != "anthropic" and not model.provider and chosen_provider(model) != held_on:
+        raise UsageError(
+            f"That conversation was held on {held_on}, and this shell would send it elsewhere. "
+            f"Set CLAUDE_CODE_USE_{held_on.upper()}=1 to go on there, or model.provider to move it."
+        )

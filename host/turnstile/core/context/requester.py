@@ -152,7 +152,7 @@ class Requester:
         return changed
 
     def _request(self, options: Options, repair: Repair | None = None) -> Request:
-        conversation, last = self._conversation, self._conversation.last_reply
+        conversation = self._conversation
         runs_code = "code_execution" in options.model.server_tools
         return Request(
             model=options.model.name,
@@ -162,7 +162,6 @@ class Requester:
             tools=conversation.tools,
             messages=conversation.request_messages(repair),
             container=conversation.container if runs_code or conversation.server_call_pending else None,
-            cloud=last.cloud if last else None,
         )
 
     def _record(self, reply: ReplyReceived, tries: _Tries) -> ReplyReceived:
