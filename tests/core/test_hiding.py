@@ -247,3 +247,14 @@ async def test_a_value_from_an_attached_resource_belongs_to_its_server(memory):
     resource = text_block(dumps(ADA)) | {"origin": "crm://7 from the server crm", "server": "crm"}
     await memory.open(mode="allow-all", **ON).run(PromptSent("Pay her", [resource]))
     assert "from crm would go to bank" in memory.person.asked[0].why
+
+
+async def test_for_one_server_its_pages_and_the_persons_edits_are_searched_too(memory):
+    memory.servers.add("other")
+    memory.servers.answers["lookup"] = lambda _: {"pad": "." * 50_000, "grade": "B", "end": "." * 500}
+    lookup = call("bank__lookup")
+    page = call("read_result", id=lookup["id"], offset=49_990)
+    memory.model.will([lookup], [page, call("other__pay", amount=1)], "Done")
+    memory.person.answers = [Answer(True, edited={"amount": 1, "to": ADA["email"]})]
+    await memory.ask(hiding={"servers": {"bank": True}, "keys": ["grade"]})
+    assert ('"grade":"[PRIVATE_1]"' in memory.model.results()[0]["text"], leaks(memory)) == (True, [])

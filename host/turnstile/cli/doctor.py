@@ -16,7 +16,7 @@ from turnstile.claude.definitions import convert
 from turnstile.claude.failures import ApiFailure
 from turnstile.cli.flags import settings_for
 from turnstile.cli.unattended import decline
-from turnstile.config import consent, keyring_store, project, secrets
+from turnstile.config import consent, keyring_store, project
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
 from turnstile.config.validation import nearest
@@ -26,6 +26,7 @@ from turnstile.core.tools.built_in import BUILT_IN
 from turnstile.core.tools.catalog import Catalog, ToolSnapshot
 from turnstile.core.tools.tool import ServerInfo
 from turnstile.mcp_client.pool import ServerPool
+from turnstile.privacy.secrets import redact
 from turnstile.render.safe import one_line
 from turnstile.store.conversations import Store
 
@@ -41,7 +42,7 @@ class Findings:
 
     def add(self, mark: Mark, subject: str, text: str) -> None:
         self.failures += mark == "FAIL"
-        print(f"{mark:4}  {one_line(subject):16}  {one_line(secrets.redact(text))}", flush=True)
+        print(f"{mark:4}  {one_line(subject):16}  {one_line(redact(text))}", flush=True)
 
     @contextmanager
     def checking(self, subject: str) -> Iterator[None]:

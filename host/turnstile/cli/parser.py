@@ -200,7 +200,7 @@ def command_parser(options: Parser) -> tuple[Parser, list[str]]:
     command(mcp, "list", "servers:show", "list the configured servers")
     command(mcp, "remove", "servers:remove", "remove a server")("name", metavar="NAME")
     add = command(mcp, "import", "servers:import_file", "take over another host's servers", "mcp import .mcp.json")
-    add("file", metavar="FILE", nargs="?", help="default: the usual files of Claude, Cursor and VS Code")
+    add("file", metavar="FILE", nargs="?", help="default: the usual files of other hosts")
     command(mcp, "login", "server_login:login", "sign in to a server with OAuth")("name", metavar="NAME")
     command(mcp, "logout", "server_login:logout", "forget a server's tokens")("name", metavar="NAME")
 

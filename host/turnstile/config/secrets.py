@@ -5,9 +5,8 @@ import re
 from turnstile.base.errors import UsageError
 from turnstile.config.keyring_store import NoKeyring, delete, get, put
 from turnstile.config.references import REFERENCE, SECRET_NAME, from_environment, remember_entry, stand_in
-from turnstile.privacy.secrets import redact, remember
 
-__all__ = ["NoKeyring", "delete", "get", "put", "redact", "remember"]
+__all__ = ["NoKeyring", "delete", "get", "put"]
 
 
 async def expand(text: str, key: str = "") -> str:

@@ -16,7 +16,7 @@ UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
 LOOSE_GAP = re.compile(r"[ \u00a0._+()-]{0,3}")
 NUMBERS = (Kind.PHONE, Kind.CARD, Kind.ACCOUNT, Kind.NATIONAL_ID)
-NO_VALUE = {"unknown", "none", "null", "n a", "na", "tbd", "true", "false", "yes", "no", "string", "secret", "masked"}
+NO_VALUE = {"", "unknown", "none", "null", "n a", "na", "tbd", "secret", "masked", "str", "string", "int", "float"}
 # Alone, these parts of a name are more often something else.
 EVERYDAY = {"The", "And", "Mrs", "Miss", "Prof", "Will", "May", "March", "April", "June", "August", "New", "Support"}
 FEWEST_DIGITS = 5
@@ -56,7 +56,7 @@ def is_plausible(kind: Kind, value: str) -> bool:
         return "@" in value
     if kind in (*NUMBERS, Kind.BIRTH_DATE):
         return sum(map(str.isdigit, value)) >= 4
-    return folded(value) not in ("", *NO_VALUE)
+    return folded(value) not in NO_VALUE
 
 
 class KnownValues:

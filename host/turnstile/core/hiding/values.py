@@ -9,9 +9,18 @@ from functools import partial
 from urllib.parse import unquote
 
 from turnstile.base import background
-from turnstile.base.wire import Json, dumps, of_type, shorten, text_of
+from turnstile.base.wire import Json, dumps, of_type, shorten
 from turnstile.core.calls import value_id
-from turnstile.core.events import CallFinished, CallProposed, Emit, Event, HidingSet, PromptSent, ValuesHidden
+from turnstile.core.events import (
+    CallDecided,
+    CallFinished,
+    CallProposed,
+    Emit,
+    Event,
+    HidingSet,
+    PromptSent,
+    ValuesHidden,
+)
 from turnstile.core.gate.evidence import Source
 from turnstile.core.options import HidingOptions
 from turnstile.core.ports import Journal
@@ -25,11 +34,13 @@ from turnstile.privacy.texts import Unescaped, replaced, texts_in, without_overl
 QUICK_CHARACTERS = 20_000
 """A longer text is searched in a thread."""
 CUT_MARK = re.compile(r"\n?\[?…\]?\n?")
-CUT_WORD = re.compile(r"\b\w{1,3}(?=\n\[…)")
+CUT_WORD = re.compile(r"\b\w{1,3}(?=\n\[…|\Z)")
 """Learned as a name, the "And" that a preview leaves of "Andy" would be hidden everywhere."""
 EXCERPT_EDGE = re.compile(r"\n(?:\d+: )?|\Z")
 PAGING_TOOL = (HOST, "read_result")
 VALUES_NAMED = 3
+
+Entering = PromptSent | CallDecided | CallFinished
 
 
 class HiddenValues:
@@ -48,8 +59,10 @@ class HiddenValues:
         self._emit = emit
         self._known = KnownValues()
         self._detector = Detector()
-        self._tools: dict[str, tuple[str, str]] = {}
-        self._unread: deque[PromptSent | CallFinished] = deque()
+        self._servers: dict[str, str] = {}
+        """By call id, the server whose text the result is. A page has that of the result that it is from."""
+        self._pages: set[str] = set()
+        self._unread: deque[Entering] = deque()
         self._reading = asyncio.Lock()
         self._unsaved = ValuesHidden()
         for event in history:
@@ -62,10 +75,15 @@ class HiddenValues:
             self._set(widened)
 
     def observe(self, event: Event) -> None:
-        if isinstance(event, CallProposed):
-            self._tools[event.call_id] = (event.server, event.tool)
-        elif isinstance(event, PromptSent | CallFinished):
-            self._unread.append(event)
+        match event:
+            case CallProposed() if (event.server, event.tool) == PAGING_TOOL:
+                self._pages.add(event.call_id)
+                if server := self._servers.get(str(event.arguments.get("id"))):
+                    self._servers[event.call_id] = server
+            case CallProposed():
+                self._servers[event.call_id] = event.server
+            case PromptSent() | CallFinished() | CallDecided(by="person"):
+                self._unread.append(event)
 
     async def catch_up(self) -> None:
         """Learns from the prompts and results that came since the last time."""
@@ -78,12 +96,12 @@ class HiddenValues:
 
     def learn_from(self, text: str, call_id: str) -> None:
         """For a text that is about to be sent, unless it is a result that was read whole."""
-        if call_id not in self._tools:
+        if call_id not in self._servers:
             self._learn(self._detector.findings(CUT_WORD.sub("", text)), "")
 
     def covers(self, call_id: str) -> bool:
         """Whether a text is searched: all are but some servers' results. Known values are hidden even there."""
-        return call_id not in self._tools or self.options.covers(self._tools[call_id][0])
+        return call_id not in self._servers or self.options.covers(self._servers[call_id])
 
     def hide(self, text: str, call_id: str = "") -> str:
         """`call_id` is that of the call whose result the text is."""
@@ -121,7 +139,7 @@ class HiddenValues:
             return []
         leaving = []
         for argument, given in arguments.items():
-            for value in self._carried_in(dumps(given)):
+            for value in self._carried_in(dumps([argument, given])):
                 sources = self._known.servers_of(value)
                 if place := _foreign_place(tool, sources):
                     source = f" from {', '.join(sorted(sources))}" if sources else ""
@@ -163,24 +181,20 @@ class HiddenValues:
         self.options = options
         self._detector = Detector(options.keys, options.patterns)
 
-    def _texts_of(self, event: PromptSent | CallFinished) -> Iterator[tuple[str, str]]:
+    def _texts_of(self, event: Entering) -> Iterator[tuple[str, str]]:
         """Each with the server that it came from, if any."""
         if isinstance(event, PromptSent):
             yield event.text, ""
             yield from ((block["text"], block.get("server", "")) for block in of_type(event.attachments, "text"))
-        elif event.outcome == "denied":  # The person's reason.
-            yield text_of(event.content), ""
-        elif self.covers(event.call_id):
-            server, tool = self._tools.get(event.call_id, (HOST, ""))
-            answered = server != HOST and event.outcome != "not_started"
-            texts = [block["text"] for block in of_type(event.content, "text")]
-            if (server, tool) == PAGING_TOOL:
-                texts = [CUT_WORD.sub("", f"{text}\n[…") for text in texts]
-            elif event.stored:
-                texts = [self._journal.result(event.call_id) or ""]
-            if structured := self._journal.result(value_id(event.call_id)):  # Programs get this one.
-                texts.append(structured)
-            yield from ((text, server if answered else "") for text in texts)
+        elif isinstance(event, CallDecided):
+            yield from ((text, "") for text in (event.reason, dumps(event.edited)))
+        elif self.covers(event.call_id) and event.call_id not in self._pages:
+            server = self._servers.get(event.call_id, HOST)
+            answered = server != HOST and event.outcome not in ("denied", "not_started")
+            shown = [block["text"] for block in of_type(event.content, "text")]
+            whole = [self._journal.result(event.call_id)] if event.stored else shown
+            for_programs = self._journal.result(value_id(event.call_id))
+            yield from ((text, server if answered else "") for text in (*whole, for_programs) if text)
 
     def _learn(self, findings: Iterable[Finding], server: str) -> None:
         for kind, value in findings:
@@ -189,7 +203,7 @@ class HiddenValues:
 
     def _pieces(self, text: str, call_id: str) -> Iterator[Match]:
         edges = list(CUT_MARK.finditer(text))
-        if self._tools.get(call_id) == PAGING_TOOL:
+        if call_id in self._pages:
             edges += EXCERPT_EDGE.finditer(text)
         return self._known.pieces(text, ends=(edge.start() for edge in edges), starts=(edge.end() for edge in edges))
 
