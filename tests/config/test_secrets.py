@@ -10,6 +10,7 @@ from turnstile.base.errors import UsageError
 from turnstile.config import api_key, secrets
 from turnstile.config.load import load_settings
 from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
+from turnstile.privacy.secrets import redact
 
 KEY = "sk-ant-dummy-11111111111111111111"
 SECRET = "s3cr3t/Value+9"
@@ -79,12 +80,10 @@ async def test_secrets_are_masked_and_ordinary_values_are_not(monkeypatch, home)
     await secrets.expand("--x=${GH_TOKEN}")
     await secrets.expand("Bearer ${PLAIN}", "Authorization")
     for text, key in [("${HOME}", "SSH_KEY"), ("production", "STAGE"), ("abc", "TOKEN"), ("postgres", "PGPASSWORD")]:
-        assert secrets.redact(expanded := await secrets.expand(text, key)) == expanded
+        assert redact(expanded := await secrets.expand(text, key)) == expanded
     home.configure(servers={"x": {"command": "x", "args": ["--api-key", "by-option-name"]}})
     load_settings()
-    assert secrets.redact(json.dumps(['by-"variable"', "by-header-name", "by-option-name"])) == json.dumps(
-        ["[secret]"] * 3
-    )
+    assert redact(json.dumps(['by-"variable"', "by-header-name", "by-option-name"])) == json.dumps(["[secret]"] * 3)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +116,7 @@ def test_settings_about_secrets_are_not_secrets():
 async def test_a_key_from_the_environment_is_trimmed_and_blank_means_unset(keyring, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", f"{KEY}\r")
     assert (await api_key.find_key(None)).value == KEY
-    assert secrets.redact(KEY) == "[secret]"
+    assert redact(KEY) == "[secret]"
     monkeypatch.setenv("ANTHROPIC_API_KEY", "\r")
     assert await api_key.find_key(None) is None
 

@@ -258,3 +258,9 @@ async def test_for_one_server_its_pages_and_the_persons_edits_are_searched_too(m
     memory.person.answers = [Answer(True, edited={"amount": 1, "to": ADA["email"]})]
     await memory.ask(hiding={"servers": {"bank": True}, "keys": ["grade"]})
     assert ('"grade":"[PRIVATE_1]"' in memory.model.results()[0]["text"], leaks(memory)) == (True, [])
+
+
+async def test_the_system_prompt_is_hidden_too(memory):
+    memory.model.will("Done")
+    await memory.ask(model={"system_prompt": "Copy in ada@engine.org"}, **ON)
+    assert memory.model.bodies[0]["system"][0]["text"] == "Copy in [EMAIL_1]"

@@ -34,7 +34,7 @@ from turnstile.privacy.texts import Unescaped, replaced, texts_in, without_overl
 QUICK_CHARACTERS = 20_000
 """A longer text is searched in a thread."""
 CUT_MARK = re.compile(r"\n?\[?…\]?\n?")
-CUT_WORD = re.compile(r"\b\w{1,3}(?=\n\[…|\Z)")
+CUT_WORD = re.compile(r"\b\w{1,3}(?=\n\[…)")
 """Learned as a name, the "And" that a preview leaves of "Andy" would be hidden everywhere."""
 EXCERPT_EDGE = re.compile(r"\n(?:\d+: )?|\Z")
 PAGING_TOOL = (HOST, "read_result")
@@ -97,7 +97,8 @@ class HiddenValues:
     def learn_from(self, text: str, call_id: str) -> None:
         """For a text that is about to be sent, unless it is a result that was read whole."""
         if call_id not in self._servers:
-            self._learn(self._detector.findings(CUT_WORD.sub("", text)), "")
+            marked = f"{text}\n[…]" if call_id in self._pages else text
+            self._learn(self._detector.findings(CUT_WORD.sub("", marked)), "")
 
     def covers(self, call_id: str) -> bool:
         """Whether a text is searched: all are but some servers' results. Known values are hidden even there."""
