@@ -75,3 +75,11 @@ async def test_no_rule_or_mode_lets_a_call_change_the_config_unasked(api, start,
         (True, False)
     ] * 2
     assert home.calls("files") == [("write_file", {"path": paths[2]})]
+
+
+def test_a_config_file_inside_the_config_folder_does_not_make_every_relative_path_ours(tmp_path):
+    own = tmp_path / "turnstile"
+    files = OwnFiles([own, own / "work.toml"], tmp_path / "work")
+    writer = Tool("files", "write_file", "", {})
+    assert files.named_by(writer, {"path": "reports/q3.txt"}) is None
+    assert files.named_by(writer, {"path": "turnstile/work.toml"})

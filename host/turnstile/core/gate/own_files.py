@@ -28,7 +28,9 @@ class OwnFiles:
 
     def __init__(self, paths: Iterable[Path] = (), folder: Path | None = None) -> None:
         self._own = {_key(form) for path in paths for form in (str(path), os.path.realpath(path))}
-        self._above = {str(parent) for own in self._own for parent in Path(own).parents}
+        parents = {str(parent) for own in self._own for parent in Path(own).parents}
+        # One of ours may lie in another. From a folder between the two, any relative path would seem to lead here.
+        self._above = {parent for parent in parents if not self._holds(parent)}
         self._folders = [str(folder)] if folder else []
 
     def named_by(self, tool: Tool, arguments: Json) -> str | None:
@@ -71,7 +73,10 @@ class OwnFiles:
             places += [
                 f"{above.rstrip(os.sep)}{os.sep}{UPWARDS.sub('', os.path.normpath(path))}" for above in self._above
             ]
-        return any(f"{place}{os.sep}".startswith(own + os.sep) for place in map(_key, places) for own in self._own)
+        return any(self._holds(_key(place)) for place in places)
+
+    def _holds(self, place: str) -> bool:
+        return any(f"{place}{os.sep}".startswith(own + os.sep) for own in self._own)
 
 
 def _strings(arguments: Json) -> Iterator[tuple[str, str]]:
