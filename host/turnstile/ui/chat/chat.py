@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from turnstile.core.events import Event, PromptSent, TextStreamed
+from turnstile.core.calls import CallEvent
+from turnstile.core.events import CallProgressed, Event, PromptSent, TextStreamed
 from turnstile.core.ports import ApprovalRequest
 from turnstile.core.tools.tool import Tool
 from turnstile.ui.approval.card import ApprovalCard
@@ -106,7 +107,7 @@ class Chat:
         self.runner.hear(event)
         if isinstance(event, PromptSent):
             self.welcome.display = False
-        if not isinstance(event, TextStreamed):
+        if not isinstance(event, TextStreamed | CallEvent | CallProgressed):  # Those come by the thousand.
             self._screen.status_line.refresh()
 
     def calls_wait(self, waiting: int) -> None:

@@ -1,3 +1,5 @@
+"""The keys and commands, on one screen."""
+
 from collections.abc import Sequence
 
 from rich.table import Table
@@ -46,6 +48,8 @@ TRANSCRIPT_KEYS = {
 
 
 class HelpScreen(Dialog[None]):
+    """Lists the keys, and the commands that there are right now."""
+
     DEFAULT_CSS = """
     HelpScreen > #frame { height: 100%; max-height: 70; }
     HelpScreen VerticalScroll { scrollbar-size-vertical: 1; }

@@ -23,6 +23,8 @@ GUTTER, SCROLLBAR = 1, 2
 SHORTEST_PAUSE, REPAINT_PAUSE, FLOOD_PAUSE = 0.04, 0.04, 0.22
 """The pause after a frame grows with the share of its rows that changed, and again with the share that is new:
 text that passes a screenful at a time cannot be read, however often it is drawn."""
+MOST_BUSY = 0.03
+"""The share of the time that painting should take. A fold of thousands of calls makes each frame slow."""
 SELECTED = Style(reverse=True)
 MATCH, CURRENT_MATCH = WARNING + BOLD + Style(underline=True), WARNING + BOLD + SELECTED
 CURSOR, NO_CURSOR = Segment("┃", ACCENT), Segment(" ")
@@ -69,6 +71,7 @@ class Canvas(Widget):
         width, height = self.size
         if not (width and height):
             return
+        began = time.monotonic()
         view = self.view
         view.width = width - GUTTER - SCROLLBAR
         view.height = height
@@ -83,7 +86,8 @@ class Canvas(Widget):
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
         now, new = time.monotonic(), sum(row.place > last for row in view.rows)
-        self._next_frame = now + SHORTEST_PAUSE + (REPAINT_PAUSE * len(changed) + FLOOD_PAUSE * new) / height
+        pause = SHORTEST_PAUSE + (REPAINT_PAUSE * len(changed) + FLOOD_PAUSE * new) / height
+        self._next_frame = now + max(pause, min((now - began) / MOST_BUSY, SPIN_SECONDS))
         if view.model.live:
             self._paint_at(now + SPIN_SECONDS)
 
