@@ -78,7 +78,7 @@ class User:
         await self.idle()
 
     async def idle(self):
-        await self.until(lambda: self.app.main.inbox.empty and not self.chat.runner.busy)
+        await self.until(lambda: self.app.main.outbox.empty and not self.chat.runner.busy)
         await self.pilot.pause()
 
     async def answer(self, key):

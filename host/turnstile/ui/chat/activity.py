@@ -24,7 +24,7 @@ class Activity(Widget):
         super().__init__()
         self._doing: Callable[[], str] | None = None
         self._since = 0.0
-        self._queues: dict[str, Sequence[str]] = {"run": [], "inbox": []}
+        self._queues: dict[str, Sequence[str]] = {"run": [], "outbox": []}
         self._hint = Content()
         self._paused = False
 
@@ -50,7 +50,7 @@ class Activity(Widget):
             self._ticks.pause()
         self.refresh(layout=True)
 
-    def show_queued(self, queue: Literal["run", "inbox"], texts: Sequence[str]) -> None:
+    def show_queued(self, queue: Literal["run", "outbox"], texts: Sequence[str]) -> None:
         if texts != self._queues[queue]:
             self._queues[queue] = texts
             self.refresh(layout=True)

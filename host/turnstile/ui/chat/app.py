@@ -58,7 +58,7 @@ class ChatApp(App[None]):
 
     def on_mount(self) -> None:
         if self._first_prompt.strip():
-            self.main.inbox.put(Draft(self._first_prompt, self._first_prompt))
+            self.main.outbox.put(Draft(self._first_prompt, self._first_prompt))
         self.call_after_refresh(self.run_worker, self._start)
 
     async def action_quit(self) -> None:

@@ -69,7 +69,7 @@ class Chat:
         self.dispatcher = Dispatcher(
             backend=backend,
             view=view,
-            inbox=screen.inbox,
+            outbox=screen.outbox,
             runner=self.runner,
             onboarding=self._onboarding,
             built_in=commands,
@@ -100,7 +100,7 @@ class Chat:
             await self.dispatcher.attempt(self._conversations.pick(fork=pick == "fork"))
         for action in screen.early_actions:
             await screen.run_action(action)
-        await screen.inbox.serve(self.dispatcher.handle)
+        await screen.outbox.serve(self.dispatcher.handle)
 
     def hear(self, event: Event) -> None:
         self.transcript.show(event)

@@ -11,8 +11,8 @@ from turnstile.core.events import PromptSent
 from turnstile.core.tools import skill_files
 from turnstile.core.tools.skill import Skill, named
 from turnstile.ui.chat.backend import Backend
-from turnstile.ui.chat.inbox import Inbox
 from turnstile.ui.chat.onboarding import API_KEY, Onboarding
+from turnstile.ui.chat.outbox import Outbox
 from turnstile.ui.chat.runner import Runner
 from turnstile.ui.chat.view import ChatView
 from turnstile.ui.commands import server_prompts
@@ -34,14 +34,14 @@ class Dispatcher:
         *,
         backend: Backend,
         view: ChatView,
-        inbox: Inbox,
+        outbox: Outbox,
         runner: Runner,
         onboarding: Onboarding,
         built_in: list[Command],
     ) -> None:
         self._backend = backend
         self._view = view
-        self._inbox = inbox
+        self._outbox = outbox
         self._runner = runner
         self._onboarding = onboarding
         self._built_in = [Command("help", "List the keys and commands", self._show_help), *built_in]
@@ -55,12 +55,12 @@ class Dispatcher:
 
     async def handle(self, draft: Draft) -> None:
         if not await self.attempt(self._carry_out(draft)):
-            self._view.prompt.give_back(*self._inbox.take_back())
+            self._view.prompt.give_back(*self._outbox.take_back())
         elif not API_KEY.search(draft.typed):
             self._view.prompt.earlier.add(draft.typed)
 
     def press(self, name: str) -> None:
-        """Runs a command for a key, leaving the draft and the inbox alone."""
+        """Runs a command for a key, leaving the draft and the outbox alone."""
         self._view.app.run_worker(self.attempt(self._run(name, "")))
 
     async def open_palette(self) -> None:

@@ -12,7 +12,7 @@ from textual.widgets import OptionList, Static
 
 from turnstile.ui.chat.activity import Activity
 from turnstile.ui.chat.bars import StatusLine, TopBar
-from turnstile.ui.chat.inbox import Inbox
+from turnstile.ui.chat.outbox import Outbox
 from turnstile.ui.prompt.box import Prompt
 from turnstile.ui.prompt.menu import Menu
 
@@ -88,7 +88,7 @@ class ChatScreen(Screen[None]):
         self.activity = Activity()
         self.prompt = Prompt(Menu())
         self.status_line = StatusLine()
-        self.inbox = Inbox(self.activity)
+        self.outbox = Outbox(self.activity)
         self.controls: Controls | None = None
         self.early_actions: list[str] = []
         """Those of keys that were pressed before there were controls."""
@@ -112,7 +112,7 @@ class ChatScreen(Screen[None]):
     def on_prompt_sent(self, message: Prompt.Sent) -> None:
         if message.draft.text.strip():
             self.activity.hint()
-            self.inbox.put(message.draft)
+            self.outbox.put(message.draft)
         elif self.controls:
             self.controls.runner.take_offer()
 
@@ -193,7 +193,7 @@ class ChatScreen(Screen[None]):
         return self.controls
 
     def _interrupt(self) -> bool:
-        drafts = self.inbox.take_back()
+        drafts = self.outbox.take_back()
         if drafts:
             self.prompt.give_back(*drafts)
         interrupted = self.controls is not None and self.controls.runner.interrupt()

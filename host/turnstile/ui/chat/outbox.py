@@ -10,7 +10,7 @@ from turnstile.ui.prompt.draft import Draft
 SHOWN_AFTER_SECONDS = 0.1
 
 
-class Inbox:
+class Outbox:
     """Holds drafts in the order of sending, until they are dealt with or taken back."""
 
     def __init__(self, activity: Activity) -> None:
@@ -54,4 +54,4 @@ class Inbox:
             self._filled.clear()
 
     def _show(self) -> None:
-        self._activity.show_queued("inbox", [draft.typed for draft in self._drafts if not draft.command])
+        self._activity.show_queued("outbox", [draft.typed for draft in self._drafts if not draft.command])
