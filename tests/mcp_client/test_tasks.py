@@ -105,7 +105,10 @@ async def test_after_a_quit_or_a_crash_the_result_is_fetched(researcher, rig, ap
         await eventually(lambda: len(rig.received("tasks/get")) > 2)
         job.send_signal(number)
     end_task(rig)
-    resumed = await asyncio.to_thread(subprocess.run, [TURNSTILE, "-c", "-p", *prompt], stdin=subprocess.DEVNULL)
+    resumed = await asyncio.to_thread(
+        subprocess.run, [TURNSTILE, "-c", "--verbose", "-p", *prompt], input=b"", capture_output=True
+    )
+    assert b"s.research: completed" in resumed.stderr
     assert resumed.returncode == 0 and api.results()[0]["text"] == "The report"
     assert len(rig.received("tools/call")) == 1 and not rig.received("tasks/cancel")
 

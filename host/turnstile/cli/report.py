@@ -15,6 +15,7 @@ from turnstile.core.conversation import Conversation
 from turnstile.core.events import (
     CallDecided,
     CallFinished,
+    CallProgressed,
     CallProposed,
     ContextCompacted,
     Event,
@@ -22,6 +23,7 @@ from turnstile.core.events import (
     RequestRetried,
     RunEnded,
     Status,
+    TaskStarted,
 )
 from turnstile.render.safe import exact, one_line
 
@@ -53,6 +55,8 @@ class Report:
         self._format = output_format
         self._progress = verbose or sys.stderr.isatty()
         self._open_calls: dict[str, CallProposed] = {}
+        self._tasks: dict[str, str] = {}
+        """The calls that are tasks, each with the last status that was told."""
         self._refused: dict[str, str] = {}
         """The open calls that the settings refused, each with the cause."""
         self._allowed: dict[str, CallDecided] = {}
@@ -79,6 +83,10 @@ class Report:
                 self._open_calls[event.call_id] = event
             case CallDecided():
                 self._note(event)
+            case TaskStarted():
+                self._tasks[event.call_id] = ""
+            case CallProgressed(message=str(status)) if self._progress and event.call_id in self._tasks:
+                self._tell_status(self._open_calls[event.call_id], status)
             case CallFinished() if call := self._open_calls.pop(event.call_id, None):
                 self._tell_outcome(call, event)
 
@@ -108,6 +116,11 @@ class Report:
             self._allowed[decision.call_id] = decision
         elif decision.by != "person" and not decision.allowed:
             self._refused[decision.call_id] = decision.who
+
+    def _tell_status(self, call: CallProposed, status: str) -> None:
+        if status != self._tasks[call.call_id]:
+            self._tasks[call.call_id] = status
+            tell(one_line(f"{call.server}.{call.tool}: {status}"))
 
     def _tell_outcome(self, call: CallProposed, finish: CallFinished) -> None:
         outcome = {"unknown": "outcome unknown"}.get(finish.outcome, finish.outcome.replace("_", " "))

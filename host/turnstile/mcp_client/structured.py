@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from turnstile.base.wire import Json, dumps, shorten
-from turnstile.schema.dialects import modern
+from turnstile.base.wire import Json, dumps
+from turnstile.schema.validation import misfits
 
 CHECK_SECONDS = 0.5
+MOST_BREACHES = 3
 GIVEN_ABOVE = "[given above]"
 SHORTEST_REPEAT, MOST_REPEATS = 200, 20
 WRAPPERS = ("result", "content", "data", "value", "output", "response", "text")
@@ -49,13 +50,10 @@ def breach(output_schema: Json, data: Any) -> str:
     """How the data breaks the schema. Empty if it does not, or if that cannot be found out."""
     if data is None:
         return "it has no structured content"
-    from turnstile.schema.keywords import first_errors
-
     try:
-        errors = first_errors(modern(output_schema), data, CHECK_SECONDS)
+        return "; ".join(map(str, misfits(output_schema, data, CHECK_SECONDS)[:MOST_BREACHES]))
     except Exception:  # The schema may be at fault, or the result too large.
         return ""
-    return "; ".join(f"{error.json_path}: {shorten(error.message, 200)}" for error in errors[:3])
 
 
 def meaning(value: object) -> object:

@@ -31,11 +31,16 @@ class Problem:
         return "; as one option, ".join([sentence, *map(str, self.options)])
 
 
-def problems(schema: Json, arguments: Json) -> list[Problem]:
+def misfits(schema: Json, value: Json, seconds: float) -> list[Problem]:
+    """Raises where the check itself fails, which `problems` counts as a problem."""
     from turnstile.schema.keywords import first_errors
 
+    return [_with_options(error) for error in first_errors(modern(schema), value, seconds)]
+
+
+def problems(schema: Json, arguments: Json) -> list[Problem]:
     try:
-        return [_with_options(error) for error in first_errors(modern(schema), arguments, MOST_SECONDS)]
+        return misfits(schema, arguments, MOST_SECONDS)
     except TimeoutError:
         return [Problem(f"checking the input took over {MOST_SECONDS:g} seconds; send shorter or simpler values")]
     except RecursionError:

@@ -28,6 +28,17 @@ async def test_a_real_run_looks_the_same_live_and_resumed(start, api, home, pers
         assert app.transcript.last_answer().startswith("Paid **five**.")
 
 
+async def test_a_task_is_paused_in_a_history_and_runs_again_when_it_is_rejoined():
+    started = events.TaskStarted("c", "t1")
+    async with reading() as (app, pilot):
+        app.transcript.load([events.CallProposed("c", "s", "research", {}), events.CallStarted("c", False), started])
+        assert "paused" in app.text() and "unknown" not in app.text()
+        app.transcript.show(started)
+        app.transcript.show(events.CallProgressed("c", 0, None, "Reading"))
+        await pilot.pause(0.2)
+        assert "paused" not in app.text() and "│ Reading" in app.text()
+
+
 async def test_the_reply_takes_over_from_the_stream_without_a_jump():
     answer = "".join(f"Paragraph {n}.\n\n" for n in range(50))
     async with reading() as (app, pilot):

@@ -164,6 +164,8 @@ class Gate:
         """For a call that passed the gate in an earlier run, and that its server has gone on with as a task."""
         assert call.proposal and call.start and call.task
         server, tool = call.proposal.server, call.proposal.tool
+        self._emit(call, replace(call.proposal, at=time.time()))
+        self._emit(call, TaskStarted(call.id, call.task.id, call.task.session))
         result = await self._ports.servers.rejoin(server, tool, call.task, partial(self._progressed, call))
         self._finish(call, turn, result, note=_edit_note(call.decision), seconds=time.time() - call.start.at)
         return True

@@ -11,6 +11,7 @@ from turnstile.core.events import (
     Event,
     RequestRetried,
     RequestStarted,
+    TaskStarted,
     TextStreamed,
 )
 from turnstile.core.ports import Servers
@@ -41,7 +42,7 @@ class Progress:
                 self._retry = event
             case CallProposed():
                 self._names[event.call_id] = f"{event.server}.{event.tool}"
-            case CallStarted():
+            case CallStarted() | TaskStarted():
                 self._running[event.call_id] = self._names.get(event.call_id, "a call")
             case CallFinished():
                 self._names.pop(event.call_id, None)

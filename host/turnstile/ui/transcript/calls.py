@@ -19,6 +19,7 @@ from turnstile.core.events import (
     CallStarted,
     CallWaiting,
     Event,
+    TaskStarted,
 )
 from turnstile.core.tools.tool import HOST, Outcome
 from turnstile.core.trace import OUTCOME_LABELS
@@ -82,6 +83,7 @@ class Call(Row):
     """In a replay, which has stopped at a time when the call had not ended."""
     _waiting: CallWaiting | None = None
     _start: CallStarted | None = None
+    _is_task = False
     _progress: CallProgressed | None = None
     _body: list[Part] | None = None
     _result_title: Part | None = None
@@ -108,6 +110,8 @@ class Call(Row):
                 self.decision = event
             case CallStarted():
                 self._start = event
+            case TaskStarted():
+                self._is_task = True
             case CallFinished():
                 self.finish = event
                 vars(self).pop("pictures", None)
@@ -120,7 +124,7 @@ class Call(Row):
         if self.live or self.still_running:
             return "running"
         if self._start:
-            return "paused" if self._start.resumable else "unknown"
+            return "paused" if self._start.resumable or self._is_task else "unknown"
         return "waiting" if self._waiting else "proposed"
 
     @property
@@ -267,7 +271,7 @@ def _failure_lines(text: str, width: int) -> list[Line]:
 
 
 def _progress_line(progress: CallProgressed, width: int) -> Line:
-    line, words = [], f"{progress.done:g}"
+    line, words = [], f"{progress.done:g}" if progress.done or not progress.message else ""
     if progress.total and width > 2 * BAR and 0 <= (share := progress.done / progress.total) <= 1:
         filled = round(BAR * share)
         line, words = [Segment("━" * filled, PRIMARY), Segment("─" * (BAR - filled) + " ", FAINT)], f"{share:.0%}"

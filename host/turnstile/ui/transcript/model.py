@@ -59,8 +59,8 @@ class TranscriptModel:
                 self._end_stream()
             case _ if call := self.calls.get(getattr(event, "call_id", "")):
                 call.advance(event)
-                if isinstance(event, events.CallStarted | events.CallFinished):
-                    self._set_live(call, isinstance(event, events.CallStarted))
+                if isinstance(event, events.CallStarted | events.TaskStarted | events.CallFinished):
+                    self._set_live(call, not isinstance(event, events.CallFinished))
                 self.touch(call)
             case _ if block := self._remark(event):
                 self.add(block, event.parent)
