@@ -264,3 +264,10 @@ async def test_the_system_prompt_is_hidden_too(memory):
     memory.model.will("Done")
     await memory.ask(model={"system_prompt": "Copy in ada@engine.org"}, **ON)
     assert memory.model.bodies[0]["system"][0]["text"] == "Copy in [EMAIL_1]"
+
+
+async def test_a_batchs_cell_is_hidden_by_its_column(memory):
+    memory.model.will("Done")
+    cells = [{"column": "Name", "start": 7, "end": 19}, {"column": "Plan", "start": 23, "end": 27}]
+    await memory.open(**ON).run(PromptSent("Review Ada Lovelace on Gold", cells=cells))
+    assert memory.model.bodies[0]["messages"][0]["content"][0]["text"] == "Review [NAME_1] on Gold"

@@ -186,6 +186,9 @@ class HiddenValues:
         """Each with the server that it came from, if any."""
         if isinstance(event, PromptSent):
             yield event.text, ""
+            # A batch's columns say what its cells hold, as keys do.
+            row = {cell["column"]: event.text[cell["start"] : cell["end"]] for cell in event.cells}
+            yield dumps({"person": row}), ""
             yield from ((block["text"], block.get("server", "")) for block in of_type(event.attachments, "text"))
         elif isinstance(event, CallDecided):
             yield from ((text, "") for text in (event.reason, dumps(event.edited)))
