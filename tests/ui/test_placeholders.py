@@ -22,3 +22,4 @@ async def test_the_card_shows_a_hidden_value_that_would_leave(open_chat, api, ho
     async with open_chat("--allow", "mail.*") as user:
         await user.send("Pay her")
         await user.sees("Approve?", '"ada@engine.example"', "hidden value from bank would go to mail")
+        assert "someone else wrote" not in user.screen

@@ -5,7 +5,8 @@ from typing import Literal
 
 from turnstile.base.wire import Json
 
-Origin = Literal["person", "field", "text", "claude"]
+Origin = Literal["person", "field", "text", "claude", "hidden"]
+"""The last marks a value that Claude has only as a placeholder, in a call that would take it elsewhere."""
 
 
 @dataclass(frozen=True, kw_only=True)

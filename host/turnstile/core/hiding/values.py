@@ -145,7 +145,7 @@ class HiddenValues:
                 if place := _foreign_place(tool, sources):
                     source = f" from {', '.join(sorted(sources))}" if sources else ""
                     note = f"hidden value{source} would go to {place}"
-                    leaving.append(Source(argument=argument, value=value, origin="field", note=note, warning=True))
+                    leaving.append(Source(argument=argument, value=value, origin="hidden", note=note, warning=True))
         return leaving
 
     def why_it_asks(self, tool: Tool, arguments: Json) -> str:

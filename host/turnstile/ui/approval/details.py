@@ -37,7 +37,7 @@ class Details:
 
 def details(call: WaitingCall, *, diffs: bool) -> Details:
     passages = [Passage(call.job, look="muted")] if call.job else []
-    if call.evidence.warns:
+    if any(source.warning and source.origin != "hidden" for source in call.evidence.sources):
         passages.append(Passage(OUTSIDE_TEXT, look="danger"))
     passages += [Passage(f"! {caution}", look="warning") for caution in call.cautions]
     writer = _ArgumentWriter(call, diffs)
