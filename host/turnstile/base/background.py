@@ -3,12 +3,15 @@
 import asyncio
 import importlib
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 T = TypeVar("T")
+ITEMS_BETWEEN_PAUSES = 100
+PAUSE_SECONDS = 0.001
+"""A key takes many turns of the event loop to be drawn, so work has to pause for longer than one."""
 
 # One at a time: two threads in one circular import can each see the other's half-built module.
 _importer = ThreadPoolExecutor(1)
@@ -31,6 +34,14 @@ async def in_thread(work: Callable[[], T]) -> T:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def paced(items: Iterable[T]) -> AsyncIterator[T]:
+    """For work on the event loop over thousands of items, during which keys must still get through."""
+    for number, item in enumerate(items, 1):
+        if number % ITEMS_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(PAUSE_SECONDS)
+        yield item
 
 
 async def load(*modules: str) -> None:

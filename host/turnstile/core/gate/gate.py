@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from turnstile.base import background
 from turnstile.base.account import account_name
 from turnstile.base.wire import Json, dumps, shorten, text_block, text_of
 from turnstile.core.calls import Call, value_id
@@ -73,18 +74,22 @@ class Gate:
         self._built_ins = {(HOST, built_in.tool.name): built_in for built_in in built_ins}
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MOST_CALLS_TO_A_SERVER))
 
-    async def submit(self, calls: Iterable[Call], turn: Turn) -> None:
+    async def submit(self, calls: Sequence[Call], turn: Turn) -> None:
         """Takes each call as far as it can go. One stays open if it, or one ahead of it, needs an answer or time."""
         if self.run.hidden:
             await self.run.hidden.catch_up()
+        # All are judged first, so that an "always" for one call does not answer the others of its turn.
+        judged: dict[str, tuple[Proposal, Verdict]] = {}
+        async for call in background.paced(calls):
+            if not call.task and (proposal := self._propose(call, turn)):
+                judged[call.id] = (proposal, self._judge.verdict(proposal))
         line = Line()
         async with asyncio.TaskGroup() as group:
-            for call in calls:
+            async for call in background.paced(calls):
                 if call.task:
                     line.join(group.create_task(self._rejoin(call, turn)), alone=call.may_have_changed_data)
-                elif proposal := self._propose(call, turn):
-                    # Judged now, so that an "always" for one call does not answer the others of its turn.
-                    verdict = self._judge.verdict(proposal)
+                elif call.id in judged:
+                    proposal, verdict = judged[call.id]
                     alone = self._runs_alone(proposal.tool)
                     passing = group.create_task(self._pass(proposal, verdict, line.ahead(alone=alone)))
                     line.join(passing, alone=alone)

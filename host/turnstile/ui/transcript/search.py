@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
+from turnstile.base.background import PAUSE_SECONDS
 from turnstile.render.lines import text_in
 from turnstile.ui.transcript.blocks import Block, Row
 from turnstile.ui.transcript.calls import Call
 from turnstile.ui.transcript.viewport import Place, Shown, Viewport
 
 MARKUP = r"[*_`~\\]*+"
-WORK_SECONDS, PAUSE_SECONDS = 0.008, 0.001
-"""A key takes many turns of the event loop to be drawn, so a search has to pause for longer than one."""
+WORK_SECONDS = 0.008
 SLICE = 200_000
 """The characters of a large block that are looked through in one step."""
 SOURCE_GAP = r"(?:\\n|[\s*_`~>\":,|·\[\]()])+"
