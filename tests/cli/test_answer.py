@@ -213,3 +213,22 @@ def test_ctrl_c_ends_a_hook_that_hangs(api, cli, home):
     hook(home, "import os, signal, time; os.kill(os.getppid(), signal.SIGINT); time.sleep(999)", timeout=999)
     api.will([call("bank__pay", amount=1)])
     assert turnstile("-p", "Go").returncode == 130 and len(pending(cli)) == 1
+
+
+def test_an_id_answers_only_with_the_set_up_that_it_was_shown_with(api, cli, home, monkeypatch):
+    home.add_server(env={"DATABASE": "${DATABASE:-production}", "API_TOKEN": "${TOKEN}"})
+    monkeypatch.setenv("DATABASE", "staging")
+    monkeypatch.setenv("TOKEN", "correct-horse-battery-1")
+    api.will([call("bank__pay", amount=1)], "Paid")
+    staging = job(cli, "-p", "Go")[1]["approve_id"]
+    monkeypatch.delenv("DATABASE")
+    for _ in range(2):
+        done = cli("approve", staging)
+        assert done.status == 4 and 'DATABASE was "staging" and is now "production"' in done.err
+    monkeypatch.setenv("DATABASE", "staging")
+    monkeypatch.setenv("TOKEN", "correct-horse-battery-2")
+    assert cli("approve", printed_id(done)).status == 4 and home.calls() == []
+    monkeypatch.delenv("DATABASE")
+    assert cli("approve", staging).status == 4
+    monkeypatch.setenv("DATABASE", "staging")
+    assert cli("approve", staging).out == "Paid\n" and len(home.calls()) == 1

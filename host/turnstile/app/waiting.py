@@ -93,11 +93,11 @@ class Pauses:
         self._pauses.append(state.waiting_calls)
 
     def bound_to(self, digest: str) -> list[CallProposed]:
-        """The calls that an approve id was made of, as far as they still wait just as they were then."""
+        """The calls that an approve id was made of, as they were then, if they still wait."""
         for pause in reversed(self._pauses):
             for shown in (pause, *([call] for call in pause)):
                 if approve_id(self._conversation, shown) == f"{self._conversation}-{digest}":
-                    return self._unchanged(shown)
+                    return [call for call in shown if call.call_id in self._waiting]
         return []
 
     def first(self) -> list[CallProposed]:

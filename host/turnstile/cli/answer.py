@@ -17,7 +17,8 @@ from turnstile.cli.report import Report
 from turnstile.cli.unattended import open_host
 from turnstile.cli.waiting_text import describe_calls, how_to_answer
 from turnstile.config.paths import state_dir
-from turnstile.core.events import CallProposed
+from turnstile.core.events import CallProposed, Event
+from turnstile.core.gate.waiting import what_changed
 from turnstile.core.ports import Answer, ApprovalRequest
 from turnstile.schema.validation import problems
 from turnstile.store.conversations import Store
@@ -37,15 +38,24 @@ class GivenAnswer:
 
     def __init__(self, answer: Answer) -> None:
         self.answer = answer
-        self.call_ids: set[str] = set()
         self.bad_edit = ""
+        self._shown: dict[str, CallProposed] = {}
+        self._now: dict[str, CallProposed] = {}
+
+    def cover(self, shown: list[CallProposed]) -> None:
+        self._shown = {call.call_id: call for call in shown}
+
+    def listen(self, event: Event) -> None:
+        if isinstance(event, CallProposed) and event.call_id in self._shown:
+            self._now[event.call_id] = event
 
     async def __call__(self, request: ApprovalRequest, /) -> Answer | None:
-        if request.call_id not in self.call_ids:
+        if not (shown := self._shown.pop(request.call_id, None)):
             return None
-        self.call_ids.remove(request.call_id)
-        if self.answer.allowed and request.changed:
-            tell(f"{request.tool.id} has changed since it was shown, so it needs a new answer: {request.changed}.")
+        # It may have been shown with another set-up since, and be back to what this person saw. Format 1 saved none.
+        changed = what_changed(shown, self._now.get(shown.call_id, shown)) or ("" if shown.setup else request.changed)
+        if self.answer.allowed and changed:
+            tell(f"{request.tool.id} has changed since it was shown, so it needs a new answer: {changed}.")
             return None
         if (edited := self.answer.edited) is not None and not request.obstacle:
             self.bad_edit = "; ".join(map(str, problems(request.tool.schema, edited))) or request.refusal(edited)
@@ -62,12 +72,17 @@ async def _answer(args: Namespace, answer: Answer) -> int:
         flags = flags_to_resume(store, conversation, flags_of(args))
     report = Report(flags, args.output_format, verbose=args.verbose)
     given = GivenAnswer(answer)
+
+    def listen(event: Event) -> None:
+        given.listen(event)
+        report.listen(event)
+
     async with open_host(flags) as host:
-        job = host.open(conversation, approve=given, listen=report.listen, mode=args.permission_mode, lift=args.lift)
+        job = host.open(conversation, approve=given, listen=listen, mode=args.permission_mode, lift=args.lift)
         calls = await _calls_meant(job, Pauses(job.id, host.store.history(job.id)), digest, args.call, answer)
         if answer.edited is not None and len(calls) > 1:
             raise UsageError(f"--arguments edits a single call. Name one with --call: {_ids(calls)}.")
-        given.call_ids = {call.call_id for call in calls}
+        given.cover(calls)
         report.account_for(job.conversation)
         end = await work(host, job, report)
         given.check_edit()
@@ -83,9 +98,9 @@ async def _calls_meant(
     if not (named := [call for call in waiting if call_id in (None, call.call_id)]):
         raise UsageError(f"No call {call_id} waits. These do: {_ids(waiting)}.")
     if digest:
-        if shown := [call for call in pauses.bound_to(digest) if call in named]:
+        if shown := [call for call in pauses.bound_to(digest) if call_id in (None, call.call_id)]:
             return shown
-        cause = "The calls of that id were answered already, or have changed since."
+        cause = "No call of that id waits: it may have been answered already."
     else:
         if shown := pauses.as_first_shown(call_id) if call_id else pauses.first():
             return shown

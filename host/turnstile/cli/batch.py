@@ -32,6 +32,7 @@ from turnstile.render.figures import dollars
 FORMATS = (".jsonl", ".ndjson", ".csv")
 SETTLED: tuple[ItemStatus, ...] = ("answered", "waiting", "skipped")
 SKIPS_TOLD = 5
+SPARE_FILES = 200
 
 
 async def run(args: Namespace) -> int:
@@ -91,12 +92,27 @@ async def _unfinished(batch: Batch) -> list[Item]:
 
 async def _get_ready(host: Host, prompt: PromptSent) -> PromptSent:
     """What would fail every row stops the batch before the first."""
+    _allow_open_files(host.settings.batch.jobs)
     host.start()
     (await host.endpoint.api()).require_credentials()
     with host.open(save=False) as job:
         await job.check_rules()
     await host.servers.settle()  # Or the first rows would spend their --timeout on that.
     return await with_mentions(prompt, host)
+
+
+def _allow_open_files(jobs: int) -> None:
+    """A row holds a lock and a connection, and macOS allows 256 files unless asked."""
+    if sys.platform != "win32":
+        import resource
+
+        needed = 2 * jobs + SPARE_FILES
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        try:
+            if 0 <= soft < needed:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
+        except (ValueError, OSError):
+            raise UsageError(f"{jobs:,} rows at once need more open files than are allowed. Lower --jobs.") from None
 
 
 async def _work(batch: Batch, items: list[Item], prompt: PromptSent, *, verbose: bool) -> bool:
