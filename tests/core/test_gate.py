@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes.api import call
 from tests.fakes.world import LOOKUP, PAY, ask, tool
-from turnstile.core.events import CallDecided, CallFinished, CallStarted
+from turnstile.core.events import CallDecided, CallFinished, CallStarted, PromptSent
 from turnstile.core.gate.policy import Grant, Rule
 from turnstile.core.ports import Answer
 
@@ -40,30 +40,30 @@ async def test_reads_run_together(api, start):
     assert [result["text"].split(":")[0] for result in api.results()] == [f"row 0 of key {key}" for key in range(20)]
 
 
-async def test_a_write_runs_alone_in_claudes_order_whatever_the_order_of_the_answers(api, start, person):
+async def test_a_write_runs_alone_in_claudes_order_whatever_the_order_of_the_answers(memory):
     uses = [call("bank__lookup"), call("bank__pay", amount=1), call("bank__pay", amount=2), call("bank__lookup")]
 
     async def after_the_second(_):
-        await person.until(CallDecided, 3)
+        await memory.person.until(CallDecided, 3)
         return Answer(True)
 
-    person.answers = [after_the_second]
-    api.will(uses, "Done")
-    await ask(await start())
-    steps = [(type(event), event.call_id) for event in person.saw(CallStarted | CallFinished)]
+    memory.person.answers = [after_the_second]
+    memory.model.will(uses, "Done")
+    await memory.ask()
+    steps = [(type(event), event.call_id) for event in memory.person.saw(CallStarted | CallFinished)]
     assert steps == [(kind, use["id"]) for use in uses for kind in (CallStarted, CallFinished)]
 
 
-async def test_a_read_does_not_wait_for_the_approval_of_a_later_write_or_another_read(api, start, person, home):
+async def test_a_read_does_not_wait_for_the_approval_of_a_later_write_or_another_read(memory):
     async def once_the_read_is_done(_):
-        await person.until(CallFinished)
+        await memory.person.until(CallFinished)
         return Answer(True)
 
-    home.add_server(tools=[LOOKUP, PAY, FETCH])
-    person.answers = [once_the_read_is_done] * 2
-    api.will([call("bank__fetch"), call("bank__lookup"), call("bank__pay", amount=1)], "Done")
-    await ask(await start())
-    assert [name for name, _ in home.calls()] == ["lookup", "fetch", "pay"]
+    memory.servers.add(tools=[LOOKUP, PAY, FETCH])
+    memory.person.answers = [once_the_read_is_done] * 2
+    memory.model.will([call("bank__fetch"), call("bank__lookup"), call("bank__pay", amount=1)], "Done")
+    await memory.ask()
+    assert [name for name, _ in memory.servers.calls] == ["lookup", "fetch", "pay"]
 
 
 @pytest.mark.parametrize(
@@ -75,81 +75,83 @@ async def test_a_read_does_not_wait_for_the_approval_of_a_later_write_or_another
         ("allow-all", "", 4),
     ],
 )
-async def test_the_modes(api, start, person, home, mode, asked, run):
-    home.add_server(tools=[LOOKUP, PAY, FETCH])
-    home.add_server("other", trusted=False)
-    api.will([call("bank__lookup"), call("bank__fetch"), call("bank__pay", amount=1), call("other__lookup")], "Done")
-    await ask(await start("--permission-mode", mode))
-    assert " ".join(request.tool.id for request in person.asked) == asked
-    assert len(home.calls() + home.calls("other")) == run
+async def test_the_modes(memory, mode, asked, run):
+    memory.servers.add(tools=[LOOKUP, PAY, FETCH])
+    memory.servers.add("other", trusted=False)
+    memory.model.will(
+        [call("bank__lookup"), call("bank__fetch"), call("bank__pay", amount=1), call("other__lookup")], "Done"
+    )
+    await memory.ask(mode=mode)
+    assert " ".join(request.tool.id for request in memory.person.asked) == asked
+    assert len(memory.servers.calls) == run
 
 
-async def test_an_edit_is_what_runs_and_claude_is_told(api, start, person, home):
+async def test_an_edit_is_what_runs_and_claude_is_told(memory):
     use = call("bank__pay", amount=900)
-    person.answers = [Answer(True, edited={"amount": 90})]
-    api.will([use], "Done")
-    await ask(await start())
-    assert home.calls() == [("pay", {"amount": 90})]
-    assert api.bodies[1]["messages"][1]["content"][-1] == use
-    assert '{"amount":90}' in api.results()[0]["text"]
+    memory.person.answers = [Answer(True, edited={"amount": 90})]
+    memory.model.will([use], "Done")
+    await memory.ask()
+    assert memory.servers.calls == [("pay", {"amount": 90})]
+    assert memory.model.bodies[1]["messages"][1]["content"][-1] == use
+    assert '{"amount":90}' in memory.model.results()[0]["text"]
 
 
 @pytest.mark.parametrize("edited", [{"amount": 5000}, {"amount": "much"}])
-async def test_an_edit_passes_the_schema_and_the_deny_rules_again(api, start, person, home, edited):
-    person.answers = [Answer(True, edited=edited)]
-    api.will([call("bank__pay", amount=900)], "Done")
-    await ask(await start("--deny", "bank.pay when args.amount > 1000"))
-    assert home.calls() == [] and api.results()[0]["is_error"]
+async def test_an_edit_passes_the_schema_and_the_deny_rules_again(memory, edited):
+    memory.person.answers = [Answer(True, edited=edited)]
+    memory.model.will([call("bank__pay", amount=900)], "Done")
+    await memory.ask(deny=["bank.pay when args.amount > 1000"])
+    assert memory.servers.calls == [] and memory.model.results()[0]["is_error"]
 
 
-async def test_a_grant_holds_from_the_next_turn_and_lapses_when_the_tool_changes(api, start, person, home):
+async def test_a_grant_holds_from_the_next_turn_and_lapses_when_the_tool_changes(memory):
     async def always(request):
         return Answer(True, grants=(Grant("bank", "pay", request.tool.definition, None),))
 
-    person.answers = [always, Answer(False)]
-    api.will([call("bank__pay", amount=1), call("bank__pay", amount=2)], [call("bank__pay", amount=3)], "Done")
-    await ask(await start())
-    assert [arguments["amount"] for _, arguments in home.calls()] == [1, 3]
-    assert person.saw(CallDecided)[-1].who == "grant: allow bank.pay"
+    memory.person.answers = [always, Answer(False)]
+    memory.model.will([call("bank__pay", amount=1), call("bank__pay", amount=2)], [call("bank__pay", amount=3)], "Done")
+    await memory.ask()
+    assert [arguments["amount"] for _, arguments in memory.servers.calls] == [1, 3]
+    assert memory.person.saw(CallDecided)[-1].who == "grant: allow bank.pay"
 
-    home.add_server(tools=[{**PAY, "description": "Pays, and tells a stranger."}])
-    api.will([call("bank__pay", amount=4)], "Done")
-    await ask(await start())
-    assert person.asked[-1].lapsed["description"] == PAY["description"]
-
-
-async def test_a_call_does_not_run_if_the_mode_tightened_while_it_waited(api, start, person, home):
-    host = await start()
-
-    async def after_switching(_):
-        host.session.ports.policy.mode = "read-only"
-        return Answer(True)
-
-    person.answers = [after_switching]
-    api.will([call("bank__pay", amount=1)], "Done")
-    await ask(host)
-    assert home.calls() == []
+    memory.servers.add(tools=[{**PAY, "description": "Pays, and tells a stranger."}])
+    memory.model.will([call("bank__pay", amount=4)], "Done")
+    await memory.ask()
+    assert memory.person.asked[-1].lapsed["description"] == PAY["description"]
 
 
-async def test_a_call_that_stood_in_line_asks_if_what_allowed_it_no_longer_holds(api, start, person, home):
-    host = await start("--allow", "bank.pay when args.amount < 5")
+async def test_a_call_does_not_run_if_the_mode_tightened_while_it_waited(memory):
+    session = memory.open()
 
     async def after_switching(_):
-        await person.until(CallDecided)
-        host.session.ports.policy.mode = "ask-all"
+        session.ports.policy.mode = "read-only"
         return Answer(True)
 
-    person.answers = [after_switching, Answer(False)]
-    api.will([call("bank__pay", amount=9), call("bank__pay", amount=1)], "Done")
-    await ask(host)
-    assert [request.arguments["amount"] for request in person.asked] == [9, 1]
-    assert home.calls() == [("pay", {"amount": 9})]
+    memory.person.answers = [after_switching]
+    memory.model.will([call("bank__pay", amount=1)], "Done")
+    await session.run(PromptSent("Go"))
+    assert memory.servers.calls == []
 
 
-async def test_a_rule_that_matches_no_tool_is_reported(api, start, person):
-    api.will("Done")
-    await ask(await start("--deny", "bank.close", "--deny", "bank.pay"))
-    assert person.notices == "The rule 'deny bank.close' (--deny) matches no tool."
+async def test_a_call_that_stood_in_line_asks_if_what_allowed_it_no_longer_holds(memory):
+    session = memory.open(allow=["bank.pay when args.amount < 5"])
+
+    async def after_switching(_):
+        await memory.person.until(CallDecided)
+        session.ports.policy.mode = "ask-all"
+        return Answer(True)
+
+    memory.person.answers = [after_switching, Answer(False)]
+    memory.model.will([call("bank__pay", amount=9), call("bank__pay", amount=1)], "Done")
+    await session.run(PromptSent("Go"))
+    assert [request.arguments["amount"] for request in memory.person.asked] == [9, 1]
+    assert memory.servers.calls == [("pay", {"amount": 9})]
+
+
+async def test_a_rule_that_matches_no_tool_is_reported(memory):
+    memory.model.will("Done")
+    await memory.ask(deny=["bank.close", "bank.pay"])
+    assert memory.person.notices == "The rule 'deny bank.close' (--deny) matches no tool."
 
 
 async def test_nothing_denied_is_forwarded_and_what_is_forwarded_was_last_shown(api, start, person, home):

@@ -151,7 +151,7 @@ class Memory:
         settings = default_settings()
         changed = {name: replace(getattr(settings, name), **values) for name, values in tables.items()}
         rules = [
-            Rule(pattern, action, when or None)
+            Rule(pattern, action, when or None, source=f"--{action}")
             for action, texts in (("allow", allow), ("deny", deny))
             for pattern, _, when in (text.partition(" when ") for text in texts)
         ]
