@@ -80,7 +80,7 @@ class Listing:
         while len(cursors) <= MAX_PAGES and len(items) < MAX_ITEMS:
             page = await self._page(cursors[-1])
             found = entries if isinstance(entries := page.get(self._key), list) else []
-            if cursors[-1] == "" and found == items[: len(found)]:
+            if cursors[-1] == "" and found and found == items[: len(found)]:
                 break
             items += found
             lifetime = min(lifetime, self._lifetime(page))
