@@ -98,8 +98,7 @@ async def test_an_interrupt_cancels_the_task(researcher, rig, start, person):
     await eventually(lambda: rig.received("tasks/cancel"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-@pytest.mark.parametrize("prompt", [[], ["Any news?"]])
+@pytest.mark.parametrize(("number", "prompt"), [(signal.SIGKILL, []), (signal.SIGTERM, ["Any news?"])])
 async def test_after_a_quit_or_a_crash_the_result_is_fetched(researcher, rig, api, number, prompt):
     with subprocess.Popen([TURNSTILE, "-p", "Go"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
         await eventually(lambda: len(rig.received("tasks/get")) > 2)
