@@ -256,6 +256,9 @@ def handle(message, send):
             os._exit(1)
         if "ignores-probe" in FAULTS:
             return None
+        if "modern" in FAULTS:
+            found = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "resultType": "complete"}
+            return send({"jsonrpc": "2.0", "id": message["id"], "result": found | {"ttlMs": 0, "cacheScope": "public"}})
     if "slow-library" in FAULTS and message["method"] in LIBRARY:
         return None
     try:

@@ -1,4 +1,5 @@
 import asyncio
+import hashlib
 import sys
 
 import pytest
@@ -10,7 +11,7 @@ from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import text_of
 from turnstile.core.ports import Response
 from turnstile.core.tools.tool import ServerInfo
-from turnstile.mcp_client import catalog, listing, lists
+from turnstile.mcp_client import catalog, listing, lists, skills
 from turnstile.mcp_client.identity import Identity
 
 
@@ -84,6 +85,24 @@ async def test_resources_prompts_and_completions(rig):
     await rig.call("publish")
     await rig.until(lambda: len(rig.info().resources) == len(rig.info().prompts) == 2)
     assert rig.info().tools is info.tools
+
+
+async def test_a_skills_file_is_given_only_as_it_was_listed():
+    file = {"uri": "skill://review/a%20b.md", "size": 4, "digest": f"sha256:{hashlib.sha256(b'true').hexdigest()}"}
+    skill = {"uri": "skill://review/SKILL.md", "frontmatter": {"name": "review", "description": "Reviews."}}
+    listed = [None, skill | {"resources": "dynamic"}, skill | {"resources": [file | {"uri": skill["uri"]}, file]}]
+
+    async def read(path, text):
+        async def serve(uri):
+            return {"contents": [{"uri": uri, "text": text}]}
+
+        return await skills.read_file(listed, "review", path, serve)
+
+    assert [entry["files"] for entry in skills.described(listed)] == [["SKILL.md", "a b.md"]]
+    assert await read("a b.md", "true") == b"true"
+    for path, text, complaint in [("a b.md", "fake", "not the one"), ("../other.md", "true", "lists no file")]:
+        with pytest.raises(TurnstileError, match=complaint):
+            await read(path, text)
 
 
 async def test_claude_reads_resources_through_a_tool(rig):

@@ -37,7 +37,7 @@ async def begin(rig, **arguments):
     ],
 )
 async def test_a_task_shows_its_status_and_ends_as_the_server_says(rig, state, outcome, expected):
-    await rig.connect(rig.local())
+    await rig.connect(rig.local("modern"))
     running = await begin(rig)
     assert rig.progress == [(0, None, "Reading")]
     end_task(rig, state)
@@ -47,11 +47,12 @@ async def test_a_task_shows_its_status_and_ends_as_the_server_says(rig, state, o
 
 async def test_its_question_is_put_once_however_long_it_stays_listed(rig):
     rig.answer = Response("accept", {"topic": "snakes"})
-    await rig.connect(rig.local())
+    assert (await rig.connect(rig.local("modern"))).protocol == "2026-07-28"
     running = await begin(rig, asks=True)
     await eventually(lambda: len(rig.received("tasks/get")) > 3)
     end_task(rig)
     assert said(await running) == "The report" and len(rig.questions) == 1
+    assert "io.modelcontextprotocol/tasks" in json.dumps(rig.received("tasks/get")[0]["params"]["_meta"])
     [update] = rig.received("tasks/update")
     assert update["params"]["inputResponses"] == {"which": {"action": "accept", "content": {"topic": "snakes"}}}
 
