@@ -127,7 +127,7 @@ def _bars(nested: dict[str | None, list[Step]], parent: str | None, indent: int,
             label = f"turn {turn}" if step.use == "kept" else step.use
             yield Bar(f"{label} · {step.model}", indent, _stretches(step), _note(step), span)
         elif not summed_up:
-            yield Bar(_name(step), indent + 2, _stretches(step), _note(step), span)
+            yield Bar(_name(step), indent + 2, _whole(step, nested.get(step.call_id, [])), _note(step), span)
             yield from _bars(nested, step.call_id, indent + 4, span)
     if summed_up:
         yield from _sums(calls, indent + 2, span)
@@ -151,6 +151,14 @@ def _stretches(step: Step) -> list[Stretch]:
         return [("model", step.start, step.start + step.seconds)]
     waited = [("waiting for you", step.start, step.start + step.waited)] if step.waited else []
     return waited if step.sent is None else [*waited, ("tools", step.sent, step.end)]
+
+
+def _whole(call: CallRecord, inner: list[Step]) -> list[Stretch]:
+    """A call that was taken up again has the times of its last go, so its steps tell when it began."""
+    if not (stretches := [stretch for step in inner for stretch in _stretches(step)]):
+        return _stretches(call)
+    began = min(start for _, start, _ in stretches)
+    return [("tools", began, max(end for _, _, end in stretches)), *_stretches(call)]
 
 
 def _note(step: Step) -> Segment:

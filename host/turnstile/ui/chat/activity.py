@@ -9,6 +9,7 @@ from textual.widget import Widget
 
 from turnstile.base.wire import shorten
 from turnstile.render.figures import duration
+from turnstile.render.lines import clip
 from turnstile.render.safe import one_line, visible
 
 SPINNER, TICK_SECONDS = "◐◓◑◒", 0.5
@@ -64,7 +65,8 @@ class Activity(Widget):
     def render(self) -> Content:
         lines = [self._progress(self._doing())] if self._doing and not self._paused else []
         queued = [text for queue in self._queues.values() for text in queue]
-        lines += [Content.assemble(("queued  ", "dim"), one_line(text[:300])) for text in queued[:MOST_QUEUED]]
+        room = self.screen.size.width - len("queued  ") - 2
+        lines += [Content.assemble(("queued  ", "dim"), clip(text, room)) for text in queued[:MOST_QUEUED]]
         if len(queued) > MOST_QUEUED:
             lines.append(Content.styled(f"queued  and {len(queued) - MOST_QUEUED} more", "dim"))
         lines = [line.truncate(self.screen.size.width - 2, ellipsis=True) for line in lines]
