@@ -3,6 +3,7 @@ import json
 import re
 import signal
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -77,8 +78,10 @@ def test_a_label_makes_it_another_batch(api, cli):
     assert ids[0] == ids[1] != ids[2] and len(api.bodies) == 2
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
-def test_after_a_signal_it_goes_on_and_sends_no_call_twice(api, cli, home, stop, status):
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals that can be handled")
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGTERM", 143), ("SIGINT", 130)])
+def test_after_a_signal_it_goes_on_and_sends_no_call_twice(api, cli, home, name, status):
+    stop = signal.Signals[name]
     write(*(f"pay {n}" for n in range(6)))
     reached, go_on = threading.Event(), threading.Event()
 

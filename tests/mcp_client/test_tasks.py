@@ -2,10 +2,9 @@
 
 import asyncio
 import json
-import os
-import signal
 import subprocess
 
+import psutil
 import pytest
 
 from tests.fakes.api import call
@@ -61,7 +60,7 @@ async def test_its_question_is_put_once_however_long_it_stays_listed(rig):
 async def test_a_server_that_dies_is_asked_again_and_the_call_is_not_resent(rig, kept):
     await rig.connect(rig.local())
     running = await begin(rig)
-    os.kill(rig.pids()[0], signal.SIGKILL)
+    psutil.Process(rig.pids()[0]).kill()
     end_task(rig) if kept else (rig.folder / "s.t1").unlink()
     assert (await running).outcome == ("done" if kept else "unknown")
     assert len(rig.received("tools/call")) == 1
@@ -99,11 +98,11 @@ async def test_an_interrupt_cancels_the_task(researcher, rig, start, person):
     await eventually(lambda: rig.received("tasks/cancel"))
 
 
-@pytest.mark.parametrize(("number", "prompt"), [(signal.SIGKILL, []), (signal.SIGTERM, ["Any news?"])])
-async def test_after_a_quit_or_a_crash_the_result_is_fetched(researcher, rig, api, number, prompt):
+@pytest.mark.parametrize(("stop", "prompt"), [("kill", []), ("terminate", ["Any news?"])])
+async def test_after_a_quit_or_a_crash_the_result_is_fetched(researcher, rig, api, stop, prompt):
     with subprocess.Popen([TURNSTILE, "-p", "Go"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
         await eventually(lambda: len(rig.received("tasks/get")) > 2)
-        job.send_signal(number)
+        getattr(job, stop)()
     end_task(rig)
     resumed = await asyncio.to_thread(
         subprocess.run, [TURNSTILE, "-c", "--verbose", "-p", *prompt], input=b"", capture_output=True
