@@ -22,7 +22,7 @@ JSON, else the text. A failure or denial raises.
 - save(path, text): write a file.
 asyncio.gather runs reads in parallel and shows writes for approval together. It takes no keywords: catch errors \
 inside your own async function.
-To learn a result's shape, first call the tool once or print a sample.
+To learn a result's shape, first print a sample: a direct call may show it otherwise.
 A subset of Python with asyncio, json, re, csv, io.StringIO, math, statistics, datetime, decimal, collections, \
 itertools. No other files or network, no del, yield, async with or custom exceptions. Nothing lasts between programs."""
 MOST_REMARKS = 30
