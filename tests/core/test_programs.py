@@ -255,5 +255,43 @@ async def test_a_variable_may_have_the_name_of_a_built_in(memory):
     assert await run(memory, code) == "[1] [2] [3] int"
 
 
-async def test_a_generator_that_would_not_move_on_is_an_error_and_not_a_wrong_result(memory):
-    assert "wrap them in iter()" in await run(memory, "rows = (n for n in [1, 2])\nnext(rows)\nprint(list(rows))")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "rows = (n for n in range(5))\nprint(next(rows), list(itertools.islice(rows, 2)), list(rows), list(rows))",
+        "seen = []\nprint(any(seen.append(n) or n for n in [0, 1, 2]), seen)",
+        "seen = []\nfor n in (n for n in [1, 1, 2] if n not in seen):\n    seen.append(n)\nprint(seen)",
+        "for rows in zip('ab', 'cd'), enumerate('ab', 1), reversed('ab'):\n    print(next(rows), list(rows))",
+        "def depth(tree):\n    return 1 + max((depth(part) for part in tree), default=0)\nprint(depth([[], [[]]]))",
+        r"print(re.sub(r'(\d+)(x)?', r'\1_old\2\n\g<1>\\', 'a 12 3', count=1), re.sub('a', '$1', 'a'))",
+        r"print(re.findall(r'\d+$', '1\n2\n'), re.findall(r'[$]\$$', '$$'), re.findall('(?m).$', 'a\nb'))",
+        "from re import compile as pattern\nprint(pattern('A', re.I).sub(lambda match: match[0] * 2, 'bab'))",
+        "file = io.StringIO('a,b\\n1,2\\n')\nprint(next(csv.reader(file)), list(csv.reader(file)), [file.read()])",
+        "file = io.StringIO('abc')\nfile.write('X')\nfile.seek(0)\nprint(file.readline())",
+        "try:\n    print(datetime.datetime.strptime('01/02/24', '%d/%m/%Y'))\nexcept ValueError:\n    print('no')",
+        "print(sorted('bAa', key=str.lower), round(2.675, 2), round(2.5), -7 // 2, f'{1234.565:,.2f}')",
+    ],
+)
+async def test_everyday_python_gives_what_python_gives(memory, capsys, code):
+    code = f"import csv, datetime, io, itertools, re\n{code}"
+    exec(code, {})
+    expected = capsys.readouterr().out
+    assert await run(memory, code) == expected.rstrip("\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("print(hasattr({}, 'items'))", "Use isinstance"),
+        ("class Rows:\n    def __len__(self): return 0", "always true"),
+        ("import re; print(re.findall('a', 'a', re.ASCII))", "Spell the characters out"),
+    ],
+)
+async def test_what_would_be_wrong_in_silence_is_refused_before_the_first_call(memory, code, cause):
+    assert cause in await run(memory, f"await call('bank__lookup')\n{code}")
+    assert not memory.servers.calls
+
+
+async def test_a_fault_in_a_mended_statement_names_the_line_as_written(memory):
+    code = "# Shares\n\nprint(\n    'any:',\n    any(\n        1 / n\n        for n in [0]\n    ),\n)"
+    assert "Line 6: 1 / n\nZeroDivisionError" in await run(memory, code)

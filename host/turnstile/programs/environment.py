@@ -1,8 +1,5 @@
 """What a program finds around it, as source for the interpreter: its three functions, and what Monty lacks."""
 
-import ast
-import builtins
-
 PRELUDE = """
 _unanswered = [0]
 
@@ -41,6 +38,8 @@ getattr: Any
 setattr: Any
 hasattr: Any
 issubclass: Any
+mended_builtins: Any
+mended_re: Any
 """
 """For the type checker, which does not know some of the built-ins that the interpreter has."""
 
@@ -48,17 +47,33 @@ MODULES = {
     "io": """
 class StringIO:
     def __init__(self, text="", newline=None):
-        self._parts = [text]
+        self._unread = _lines(text)[::-1]
+        self._passed = []
     def write(self, text):
-        self._parts.append(text)
+        if self._unread:
+            self._unread = _lines("".join(self._unread[::-1])[len(text):])[::-1]
+        self._passed.append(text)
         return len(text)
     def getvalue(self):
-        return "".join(self._parts)
+        return "".join(self._passed + self._unread[::-1])
+    def seek(self, position):
+        text = self.getvalue()
+        self._passed, self._unread = [text[:position]], _lines(text[position:])[::-1]
     def read(self):
-        return self.getvalue()
+        return "".join(self)
+    def readline(self):
+        return next(self, "")
     def __iter__(self):
-        lines = self.getvalue().split("\\n")
-        return iter([line + "\\n" for line in lines[:-1]] + [line for line in lines[-1:] if line])
+        return self
+    def __next__(self):
+        if not self._unread:
+            raise StopIteration
+        self._passed.append(self._unread.pop())
+        return self._passed[-1]
+
+def _lines(text):
+    lines = text.split("\\n")
+    return [line + "\\n" for line in lines[:-1]] + [line for line in lines[-1:] if line]
 """,
     "operator": """
 def itemgetter(*keys):
@@ -68,30 +83,9 @@ def itemgetter(*keys):
 """,
     "heapq": """
 def nsmallest(count, items, key=None):
-    return sorted(items, key=key)[:count]
+    return sorted(items, key=key)[:max(count, 0)]
 def nlargest(count, items, key=None):
-    return sorted(items, key=key, reverse=True)[:count]
+    return sorted(items, key=key, reverse=True)[:max(count, 0)]
 """,
 }
 """The parts of missing modules that programs reach for most."""
-
-NEXT_OF_A_LIST = """
-_next = next
-def next(items, *default):
-    return _next(iter(items), *default)
-"""
-
-
-def mends(tree: ast.AST) -> str:
-    """Source to run before this program, where Monty would otherwise not do what Python does."""
-    nodes = list(ast.walk(tree))
-    targets = (name for node in nodes if isinstance(node, ast.comprehension) for name in ast.walk(node.target))
-    names = sorted({name.id for name in targets if isinstance(name, ast.Name) and hasattr(builtins, name.id)})
-    # At top level, `[id for id in ids]` gives the built-in function, unless there is a global of that name.
-    source = "".join(f"try:\n    {name} = {name}\nexcept NameError:\n    pass\n" for name in names)
-    # A generator expression is a list, which `next` refuses. For one that is kept in a variable that is as well,
-    # since the list would not move on.
-    nexts = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "next"]
-    if nexts and all(node.args and isinstance(node.args[0], ast.GeneratorExp) for node in nexts):
-        source += NEXT_OF_A_LIST
-    return source

@@ -1,6 +1,5 @@
 """Runs one program in a worker process of Monty, an interpreter with no way out but the one that we give it."""
 
-import ast
 import asyncio
 from datetime import UTC, datetime
 from functools import partial
@@ -9,7 +8,8 @@ from typing import Any
 import pydantic_monty as monty
 
 from turnstile.core.tools.program_port import Program, ProgramAsk, ProgramEnd, ProgramFault
-from turnstile.programs import environment, faults
+from turnstile.programs import environment, faults, mending
+from turnstile.programs.mends import MENDS
 
 MOST_PRINTED = 5_000_000
 SUSPENSIONS_PER_CALL = 4
@@ -26,14 +26,18 @@ class Execution:
         self._asked: dict[int, ProgramAsk] = {}
         self._cut_off = asyncio.timeout(None)
         self._modules = monty.OSAccess(
-            [monty.MemoryFile(f"/{name}.py", source) for name, source in environment.MODULES.items()]
+            [monty.MemoryFile(f"/{name}.py", source) for name, source in (environment.MODULES | MENDS).items()]
         )
 
     async def run(self) -> ProgramEnd | None:
         code = self._program.code
         try:
+            mended = mending.MendedProgram(code)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return self._end(faults.of_parsing(error, code))
+        try:
             async with self._cut_off, monty.AsyncMonty() as pool, pool.checkout(**self._confinement()) as session:
-                snapshot: monty.AsyncSnapshot | None = await self._start(session)
+                snapshot: monty.AsyncSnapshot | None = await self._start(session, mended)
                 while snapshot and not isinstance(snapshot, monty.MontyComplete):
                     snapshot = await self._step(snapshot)
                 if not snapshot:
@@ -46,7 +50,7 @@ class Execution:
         except ProgramFault as fault:
             return self._end(str(fault))
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
-            return self._end(faults.of_run(error, code))
+            return self._end(faults.of_run(error, code, mended))
         except (monty.MontyError, OSError) as error:
             return self._end(f"The interpreter stopped: {error}")
 
@@ -69,19 +73,18 @@ class Execution:
             "type_check_format": "json",
         }
 
-    async def _start(self, session: monty.AsyncMontySession) -> monty.AsyncSnapshot:
+    async def _start(self, session: monty.AsyncMontySession, mended: mending.MendedProgram) -> monty.AsyncSnapshot:
         code = self._program.code
-        tree = _parsed(code)
-        if found := faults.of_syntax(tree, code):
+        if found := faults.of_syntax(code):
             raise ProgramFault("\n\n".join(found))
-        await session.feed_run(environment.PRELUDE + environment.mends(tree), skip_type_check=True)
-        start = partial(session.feed_start, code, print_callback=self._print, os=self._modules)
+        await session.feed_run(environment.PRELUDE + mended.prelude(), os=self._modules, skip_type_check=True)
+        start = partial(session.feed_start, mended.source, print_callback=self._print, os=self._modules)
         try:
             snapshot = await start()
             while isinstance(snapshot, monty.AsyncFunctionSnapshot) and snapshot.function_name == "import_stubs":
                 snapshot = await snapshot.resume_not_handled()
         except monty.MontyTypingError as error:
-            if found := faults.of_types(error, code):
+            if found := faults.of_types(error, code, mended):
                 raise ProgramFault("\n\n".join(found)) from None
             return await start(skip_type_check=True)
         return snapshot
@@ -120,14 +123,6 @@ class Execution:
         if self._room <= 0:
             fault = f"It printed over {MOST_PRINTED:,} characters. Print a summary, or save a file."
         return ProgramEnd(printed="".join(self._printed), fault=fault)
-
-
-def _parsed(code: str) -> ast.AST:
-    """Empty if it does not parse: the interpreter has the last word on that."""
-    try:
-        return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError):
-        return ast.parse("")
 
 
 def _settled(answer: object) -> monty.ExternalSettledResult:
