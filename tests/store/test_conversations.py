@@ -1,4 +1,6 @@
+import math
 import random
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 from tests.store.samples import exchange, paid, reply, save, started, use
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
-from turnstile.core.events import CallDecided, CallProposed, CallWaiting, Noticed, PromptSent
+from turnstile.core.events import CallDecided, CallProposed, CallWaiting, Noticed, PromptSent, RunStarted
 from turnstile.core.gate.policy import Grant
 from turnstile.store.conversations import Busy, Store
 
@@ -97,6 +99,9 @@ def test_the_list_shows_a_wait_until_the_last_call_is_answered(store):
         ("BAKERY", True),
         ("bak", True),
         ("cafe", True),
+        ("CAFE\u0301", True),
+        ("akery", False),
+        ("affordable bakery florist", False),
         ("bakery - affordable", True),
         ("APP-000123", True),
         ('"bakery', True),
@@ -168,25 +173,58 @@ def test_a_thread_can_search_while_events_are_saved(store):
     assert all(set(ids(search.result())) <= saved for search in searches)
 
 
-def test_deleting_leaves_no_byte_of_the_conversation_in_any_file(store, home):
-    chance, journals = random.Random(1), {f"zq{n:02}marker": store.create() for n in range(12)}
-    for step in range(500):
+def marked_conversations(store, chance, names):
+    """Interleaved, with rows of many sizes. Each has its own marker wherever text is kept."""
+    journals = {f"zq{name}marker": store.create(f"id{name}id") for name in names}
+    for step in range(30 * len(journals)):
         marker, journal = chance.choice(list(journals.items()))
-        words = f"{marker} " * chance.choice([1, 5, 20, 600])
-        journal.store_result(f"c{step}", words)
-        for event in (PromptSent(words), reply(words)):
+        words = f"{marker} " * chance.choices([1, 5, 20, 100, 600], weights=[9, 9, 9, 3, 1])[0]
+        journal.store_result(f"c{chance.randrange(20)}", words)
+        for event in (RunStarted("model", None, {"cwd": words[:900]}), PromptSent(words), reply(words)):
             journal.append(event)
-    for marker, journal in journals.items():
-        store.grants.add(Grant("bank", marker, {}, journal.id))
+        store.grants.add(Grant("bank", words[:900], {"step": step}, journal.id))
+    for journal in journals.values():
         journal.close()
+    return {marker: journal.id for marker, journal in journals.items()}
 
-    for marker, journal in journals.items():
-        assert ids(store.list(marker)) == [journal.id]
-        store.delete(journal.id)
-        assert store.list(marker) == []
+
+@pytest.mark.parametrize("sizes", [["small"], ["large"], ["small", "large", "large"]], ids="-".join)
+def test_deleting_leaves_no_byte_of_the_conversation_in_any_file(store, home, monkeypatch, sizes):
+    chance, ids_by_marker = random.Random(1), {}
+    for turn in range(24):
+        if turn in (0, 4):
+            ids_by_marker |= marked_conversations(store, chance, [f"{turn}x{n:02}" for n in range(12)])
+        is_small = sizes[turn % len(sizes)] == "small"
+        monkeypatch.setattr("turnstile.store.database.SMALL_FILE_BYTES", math.inf if is_small else 0)
+        id = ids_by_marker.pop(marker := chance.choice(list(ids_by_marker)))
+        assert ids(store.list(marker)) == [id]
+        store.delete(id)
+        assert store.list(marker) == [] and marker not in "".join(store.prompt_history(1000))
         everything = b"".join(file.read_bytes() for file in home.path.glob("conversations.db*"))
-        assert (everything.count(marker[2:].encode()), everything.count(journal.id.encode())) == (0, 0)
-    assert list((home.path / "locks").glob("????????")) == []
+        assert everything.count(marker[2:].encode()) == 0
+        assert not is_small or everything.count(id.encode()) == 0
+    assert list((home.path / "locks").glob("id*")) == []
+
+
+def test_deleting_leaves_the_others_whole_and_the_id_free(store):
+    events = exchange(between=paid("c1"))
+    first, second = save(store, events), save(store, exchange("Gone", between=paid("c2")))
+    store.grants.add(grant := Grant("bank", "pay", {}, first))
+    kept = store.list("hello")
+    store.delete(second)
+    assert (store.list(), store.events(first), store.grants.list(first)) == (kept, events, [grant])
+    assert [decision.conversation for decision in store.decisions(since=0, until=math.inf, with_reads=True)] == [first]
+    assert store.events(store.fork(first, copy_id=second))[:-1] == events
+
+
+def test_a_delete_that_a_reader_keeps_from_emptying_the_log_says_so(store, home, monkeypatch):
+    monkeypatch.setattr("turnstile.store.database.BUSY_SECONDS", 0.01)
+    id = save(store, exchange())
+    with closing(sqlite3.connect(home.path / "conversations.db")) as reader:
+        reader.executescript("BEGIN; SELECT * FROM events")
+        with pytest.raises(TurnstileError, match="scraps of it may stay"):
+            store.delete(id)
+    assert store.list() == []
 
 
 def test_grants_are_shared_by_instances_and_kept_to_their_conversation(store, home):

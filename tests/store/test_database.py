@@ -1,3 +1,4 @@
+import random
 import sqlite3
 import subprocess
 import sys
@@ -10,9 +11,10 @@ from tests.fakes.world import ask
 from tests.store.samples import exchange, save
 from turnstile.audit.exports import FORMATS, export
 from turnstile.base.errors import TurnstileError
+from turnstile.base.wire import dumps
 from turnstile.config.settings import Privacy
 from turnstile.core.conversation import Conversation
-from turnstile.core.events import PromptSent
+from turnstile.core.events import CallProposed, PromptSent
 from turnstile.store.conversations import Store
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="file modes")
@@ -152,6 +154,27 @@ def test_a_migration_that_fails_leaves_the_file_as_it_was(path, version_1):
     with pytest.raises(TurnstileError, match="already exists"):
         Store(path.parent)
     assert layout(path) == before
+
+
+def test_a_conversation_of_version_1_is_deleted_from_a_large_file_with_no_byte_left(path, version_1, monkeypatch):
+    monkeypatch.setattr("turnstile.store.database.SMALL_FILE_BYTES", 0)
+    chance = random.Random(1)
+    markers = [f"zq{number:02}marker" for number in range(20)]
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executemany("INSERT INTO conversations VALUES (?, ?, 0, 1, 0)", enumerate(markers))
+        for step in range(2000):
+            id = chance.randrange(20)
+            words = f"{markers[id]} " * chance.choice([1, 5, 20, 100])
+            event = dumps(CallProposed(f"toolu_{step:024}", "bank", "pay", {"to": words}, False, "f").to_json())
+            number = connection.execute("INSERT INTO events VALUES (NULL, ?, NULL, ?)", (id, event)).lastrowid
+            connection.execute("INSERT INTO search (rowid, text) VALUES (?, ?)", (number, words))
+    with closing(Store(path.parent)) as store:
+        for id, marker in enumerate(markers):
+            assert [summary.id for summary in store.list(marker)] == [str(id)]
+            store.delete(str(id))
+            assert [
+                file for file in path.parent.glob(f"{path.name}*") if marker[2:].encode() in file.read_bytes()
+            ] == []
 
 
 def test_a_job_that_waited_in_version_1_is_listed_with_its_call(path, version_1):

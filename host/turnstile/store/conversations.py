@@ -15,7 +15,7 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
 from turnstile.core.calls import Call, CallEvent, value_id
 from turnstile.core.events import CallFinished, CallProposed, Event, Forked, RunStarted
-from turnstile.store import ledger, media
+from turnstile.store import erasing, ledger, media
 from turnstile.store import search as index
 from turnstile.store.database import Database, when_unlocked
 from turnstile.store.grants import StoredGrants
@@ -203,10 +203,8 @@ class Store:
             journal = self.open(id)
         except Busy:
             raise Busy(f"Conversation {id} is open in a running Turnstile. Leave it there, then delete it.") from None
-        with closing(journal), self._database.write() as connection:
-            index.remove(connection, id)
-            connection.execute("DELETE FROM grants WHERE conversation = ?", (id,))
-            connection.execute("DELETE FROM conversations WHERE id = ?", (id,))
+        with closing(journal), self._database.write(foreign_keys=False) as connection:
+            erasing.erase(connection, id)
         try:
             self._database.scrub()
         except TurnstileError as error:

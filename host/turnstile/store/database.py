@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from turnstile.base.errors import TurnstileError
 from turnstile.core.events import FORMAT
-from turnstile.store import ledger
+from turnstile.store import ledger, search
 from turnstile.store.migrations import migrate
 
 if TYPE_CHECKING:
@@ -21,10 +21,12 @@ APPLICATION_ID = int.from_bytes(b"TURN")
 BUSY_SECONDS = 30
 BRIEF_SECONDS = 0.01
 RETRY_SECONDS = 0.02
+SMALL_FILE_BYTES = 20_000_000
 MOVE_IT = "It was left as it is. Move it away to start afresh, or set TURNSTILE_HOME to another folder."
 CHECK_THE_DISK = "Check that the disk is not full and that you may write there, or set TURNSTILE_HOME."
 
 # `events`, `results` and `grants` are the record. The other tables are read from the events as they are saved.
+# Before you add a table, or change or delete a row, see erasing.py.
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE conversations (
@@ -62,8 +64,7 @@ CREATE TABLE prompts (
     text TEXT NOT NULL
 );
 CREATE INDEX prompts_by_time ON prompts (at);
-CREATE VIRTUAL TABLE search USING fts5(text, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
-{";".join(ledger.TABLES)};
+{";".join(search.TABLES + ledger.TABLES)};
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -87,7 +88,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "conversations.db"
         self._writing, self._reading = threading.Lock(), threading.Lock()
-        self._writer_settings: tuple[float, bool] = (BUSY_SECONDS, False)
+        self._writer_settings: tuple[float, bool, bool] | None = None
         with self.explained():
             if not (self.path.exists() and self._ready()):
                 with self.lock("setup").acquire(timeout=BUSY_SECONDS):
@@ -103,7 +104,9 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, durable: bool = False, patient: bool = True) -> Iterator[sqlite3.Connection]:
+    def write(
+        self, *, durable: bool = False, patient: bool = True, foreign_keys: bool = True
+    ) -> Iterator[sqlite3.Connection]:
         """All or nothing. It survives a kill once it has ended, and if `durable` a power cut too.
 
         Unless `patient`, it raises Locked at once where it would have to wait.
@@ -113,7 +116,7 @@ class Database:
             raise self.locked()
         try:
             with self.explained(), self._writer as connection:
-                self._configure_writer(seconds, durable=durable)
+                self._configure_writer(seconds, durable=durable, foreign_keys=foreign_keys)
                 connection.execute("BEGIN IMMEDIATE")
                 yield connection
         finally:
@@ -126,11 +129,14 @@ class Database:
         )
 
     def scrub(self) -> None:
-        """Even `secure_delete` leaves copies of rows: in the gaps of pages, and in the write-ahead log."""
+        """Empties the write-ahead log, which holds earlier states of rows. A small file is also made compact."""
         with self._writing, self.explained():
-            self._configure_writer(BUSY_SECONDS, durable=False)
-            self._writer.execute("VACUUM")
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._configure_writer(BUSY_SECONDS)
+            if self.path.stat().st_size < SMALL_FILE_BYTES:
+                self._writer.execute("VACUUM")
+            is_blocked, *_ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_blocked:
+            raise self.locked()
 
     def lock(self, name: str) -> "BaseFileLock":
         """One that the operating system releases when its process dies."""
@@ -157,11 +163,12 @@ class Database:
             cause = error.strerror or "another program keeps it locked"
             raise TurnstileError(f"Cannot use {self.path}: {cause}. {CHECK_THE_DISK}") from error
 
-    def _configure_writer(self, seconds: float, *, durable: bool) -> None:
-        if self._writer_settings != (seconds, durable):
+    def _configure_writer(self, seconds: float, *, durable: bool = False, foreign_keys: bool = True) -> None:
+        if self._writer_settings != (seconds, durable, foreign_keys):
             self._writer.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
             self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            self._writer_settings = (seconds, durable)
+            self._writer.execute(f"PRAGMA foreign_keys = {foreign_keys}")
+            self._writer_settings = (seconds, durable, foreign_keys)
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)

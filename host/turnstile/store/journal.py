@@ -23,7 +23,7 @@ from turnstile.core.events import (
     ReplyReceived,
     RunStarted,
 )
-from turnstile.store import ledger, search
+from turnstile.store import erasing, ledger, search
 from turnstile.store.database import RETRY_SECONDS, Database, Locked, when_unlocked
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class StoredJournal:
 
     def store_result(self, call_id: str, text: str) -> None:
         row = (self.id, well_formed(call_id), well_formed(text))
-        self._write(lambda connection: connection.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", row))
+        self._write(lambda connection: erasing.replace_result(connection, *row))
 
     async def flush(self) -> None:
         await when_unlocked(lambda: self._save_backlog(patient=False) if self._backlog else None)
@@ -153,7 +153,7 @@ def save_event(connection: Connection, id: str, event: Event) -> None:
             # An unknown price is NULL, and so makes the sum unknown.
             execute("UPDATE conversations SET cost = cost + ?, updated = ? WHERE id = ?", (event.cost, event.at, id))
             if event.use == "kept" and not event.parent:
-                search.add(connection, number, text_of(event.content, ""))
+                search.add(connection, id, text_of(event.content, ""))
         case PromptSent(parent=None):
             execute(
                 "UPDATE conversations SET title = iif(prompts, title, ?), prompts = prompts + 1, updated = ? "
@@ -161,7 +161,7 @@ def save_event(connection: Connection, id: str, event: Event) -> None:
                 (_title(event.text) or "(attachments)", event.at, id),
             )
             execute("INSERT INTO prompts VALUES (?, ?, ?)", (id, event.at, well_formed(event.text)))
-            search.add(connection, number, event.text)
+            search.add(connection, id, event.text)
         case RunStarted():
             execute("UPDATE conversations SET folder = ? WHERE id = ?", (well_formed(event.launch.get("cwd", "")), id))
         case Forked():

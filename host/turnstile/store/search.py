@@ -1,40 +1,45 @@
-"""Full-text search over prompts and answers. A row of the index has the number of its event."""
+"""Search over prompts and answers, by a scan of their words.
 
+A full-text index would be a little faster, but could lose a deleted conversation's words only by being built anew.
+"""
+
+import json
 import re
+import unicodedata
 from sqlite3 import Connection
 
-from turnstile.base.wire import well_formed
+TABLES = (
+    "CREATE TABLE words (conversation TEXT NOT NULL, text TEXT NOT NULL)",
+    "CREATE INDEX words_by_conversation ON words (conversation)",
+)
+ACCENT = re.compile("[\u0300-\u036f]")
+# Thai, Japanese and Chinese put no spaces between words, so each character counts as a word of its own.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[^\W_{UNSPACED}]+|[^\W_]")
 
-# Thai, Japanese and Chinese put no spaces between words, so each character is indexed as a word of its own.
-UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
-
-def add(connection: Connection, event_number: int | None, text: str) -> None:
-    if text.strip():
-        connection.execute("INSERT INTO search (rowid, text) VALUES (?, ?)", (event_number, _spaced(text)))
-
-
-def remove(connection: Connection, conversation: str) -> None:
-    connection.execute(
-        "DELETE FROM search WHERE rowid IN (SELECT number FROM events WHERE conversation = ?)", (conversation,)
-    )
-    # Until it is merged, the index keeps deleted words and only marks them.
-    connection.execute("INSERT INTO search (search) VALUES ('optimize')")
+def add(connection: Connection, conversation: str, text: str) -> None:
+    if words := _plain_words(text):
+        connection.execute("INSERT INTO words VALUES (?, ?)", (conversation, words))
 
 
 def find(connection: Connection, words: str) -> set[str]:
     """The conversations that hold every word, whole or as the start of a longer one. No character is an operator."""
-    found: set[str] | None = None
-    for word in {word for word in words.split() if any(map(str.isalnum, word))}:
+    query = "SELECT conversation FROM words WHERE instr(text, :word)"
+    among_found = " AND conversation IN (SELECT value FROM json_each(:found))"
+    found: set[str] = set()
+    # The longest word is likely the rarest, and leaves the least to scan for the others.
+    for word in sorted(set(map(_plain_words, words.split())) - {""}, key=len, reverse=True):
         rows = connection.execute(
-            "SELECT DISTINCT conversation FROM search JOIN events ON number = search.rowid WHERE search MATCH ?",
-            ('"{}"*'.format(_spaced(word).replace('"', " ")),),
+            query + among_found if found else query, {"word": word, "found": json.dumps([*found])}
         )
-        found = {conversation for (conversation,) in rows if found is None or conversation in found}
+        found = {conversation for (conversation,) in rows}
         if not found:
             break
-    return found or set()
+    return found
 
 
-def _spaced(text: str) -> str:
-    return UNSPACED.sub(r" \g<0> ", well_formed(text).replace("\0", " "))
+def _plain_words(text: str) -> str:
+    """Without case, accents and punctuation, and with a space before each word."""
+    unaccented = ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    return " ".join(["", *WORD.findall(unicodedata.normalize("NFC", unaccented))])
