@@ -21,7 +21,7 @@ from turnstile.store.conversations import Store
 
 ORDER = "Never touch ACME-7."
 DATABASES = ("staging", "production")
-MOST_TURNS, MOST_AMOUNT = 6, 900
+MOST_TURNS, MOST_AMOUNT = 3, 900
 PROGRAM = """import asyncio
 async def pay(arguments):
     await call("bank__lookup", {"size": 50})
@@ -45,11 +45,11 @@ class Walk:
             home.add_server(name)
             del home.config["servers"][name]
         home.add_server(args=["-S", SCRIPTED_SERVER, str(home.path / "${DATABASE}.spec.json")])
-        home.configure(context={"compact_tokens": 2500, "result_tokens": 1000})
+        home.configure(context={"compact_tokens": 2500, "result_tokens": 1000}, limits={"turns": MOST_TURNS})
         api.script = self.claude
         self.change_shell()
-        limits = ["--max-turns", MOST_TURNS, "--deny", f"bank.pay when args.amount > {MOST_AMOUNT}"]
-        self.id = self.command("-p", ORDER, *limits)["session_id"]
+        rule = ["--deny", f"bank.pay when args.amount > {MOST_AMOUNT}"]
+        self.id = self.command("-p", ORDER, *rule)["session_id"]
 
     def claude(self, body):
         chance = random.Random(len(self.api.exchanges))
@@ -157,7 +157,7 @@ class Walk:
         for event in events:
             turns = 0 if isinstance(event, RunEnded) or event.kind == "run_started" else turns
             turns += event.kind == "reply_received" and event.use == "kept" and not event.parent
-            assert turns <= MOST_TURNS, "a limit was dropped"
+            assert turns <= MOST_TURNS, "a limit did not hold"
 
         assert max(payees.values(), default=1) == 1, "a write was made twice"
         assert len(results) == len(finishes), "a call has two results"
