@@ -20,7 +20,7 @@ Done = namedtuple("Done", "status out err")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Keeps each test from the machine's keys, keyring, config and state."""
+    """Keeps each test from the machine's keys, keyring, skills, config and state."""
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_", "OTEL_")) or name == "NO_COLOR":
             monkeypatch.delenv(name)
@@ -28,6 +28,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TURNSTILE_HOME", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "xdg"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setattr("turnstile.config.guidance.SHARED_SKILLS", str(folder / "shared skills"))
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
     return Home(folder)
 

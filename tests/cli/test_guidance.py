@@ -7,11 +7,12 @@ import pytest
 
 from tests.fakes.api import call
 from turnstile.config import consent
-from turnstile.config.guidance import WARNING
+from turnstile.config.guidance import SHARED_SKILLS, WARNING
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def own_folder(home, tmp_path, monkeypatch):
+    monkeypatch.setattr("turnstile.config.guidance.SHARED_SKILLS", SHARED_SKILLS)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path))
     return tmp_path

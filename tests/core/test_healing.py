@@ -86,6 +86,21 @@ async def test_a_prompt_that_can_never_fit_is_withdrawn(api, start):
     assert (await ask(host)).text == "Fine"
 
 
+async def test_instructions_that_fill_the_window_are_named_as_the_cause(api, start, home, person):
+    api.window = 8192
+    (home.path / "AGENTS.md").write_text("Be thorough. " * 3000)
+    assert (await ask(await start())).status == "failed" and len(api.take_refusals()) == 1
+    assert "instructions and skills alone take about" in person.notices
+
+
+async def test_a_result_that_draws_an_unknown_400_is_left_out(api, start, bank):
+    refusal = Reply(status=400, error="Request blocked by the content filter")
+    api.script = lambda body: refusal if "key 66" in json.dumps(body) else api.next_reply(body)
+    api.will([call("bank__lookup", key=66, size=100)], "Done", "Again")
+    assert (await ask(await start())).text == "Done"
+    assert (await ask(await start("--continue"))).text == "Again" and len(api.bodies) == 4
+
+
 async def test_an_attachment_that_the_api_refuses_does_not_cost_the_prompt(api, start):
     broken = {"type": "document", "source": {"type": "base64", "media_type": "application/pdf", "data": "AAAA"}}
     api.will("Fine")

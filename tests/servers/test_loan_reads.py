@@ -136,7 +136,7 @@ async def test_bad_input_is_explained(loans, tool, arguments, message):
 
 async def test_the_policy_and_applications_are_resources(loans):
     async with Client(loans) as client:
-        [listed] = (await client.list_resources()).resources
+        [listed] = (each for each in (await client.list_resources()).resources if each.uri.startswith("loans:"))
         assert "at least 1.25" in (await client.read_resource(listed.uri)).contents[0].text
         [content] = (await client.read_resource(f"loans://applications/{BAKERY}")).contents
         assert json.loads(content.text) == await call(client, "get_application", application_id=BAKERY)

@@ -37,6 +37,8 @@ def check_resuming(args: Namespace) -> None:
         raise UsageError("--session-id names a new conversation, so with --continue or --resume add --fork-session.")
     if args.no_session_persistence and not args.print:
         raise UsageError("--no-session-persistence needs -p.")
+    if args.json_schema is not None and not args.print:
+        raise UsageError("--json-schema needs -p or batch.")
 
 
 def resume_command(flags: Flags, conversation: str) -> str:

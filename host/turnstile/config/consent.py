@@ -1,6 +1,5 @@
 """What a folder offers that needs the person's consent: its servers, and its instructions and skills."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,7 +57,7 @@ class ProjectGuidance:
 
     def _digest(self) -> bytes:
         skills = {name: [skill.text, skill.agreed] for name, skill in self.content.skills.items()}
-        return hashlib.sha256(dumps([*self.content.instructions.values(), skills]).encode()).hexdigest().encode()
+        return skill_files.digest(dumps([*self.content.instructions.values(), skills]).encode()).encode()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -160,7 +160,7 @@ async def test_a_summary_is_no_answer_and_a_refusal_withdraws_only_its_prompt():
             "Answered.",
             "≡ Compacted 120k tokens: summarised The gist. ▸",
             "▌ Second",
-            "▌ Withdrawn: Claude will not see this prompt again.",
+            "▌ Withdrawn: this prompt is not sent again.",
             "⊘ Claude declined the request.",
         ]
         assert app.transcript.last_answer() == "Answered."

@@ -84,6 +84,8 @@ class Requester:
                 if await self._mend(refusal, options, tries):
                     continue
                 self._emit(PromptWithdrawn())
+                if refusal.fault == "too_long":
+                    await self._explain_full_window(options)
                 raise
             reply = self._record(reply, tries)
             if not (reply.stop_reason == "refusal" and self._suspect_old_results(tries)):
@@ -175,6 +177,12 @@ class Requester:
         else:
             self._emit(reply)
         return reply
+
+    async def _explain_full_window(self, options: Options) -> None:
+        fixed, window = self._conversation.prefix_tokens(), (await self._model.describe(options.model.name)).window
+        if fixed > window // 2:
+            cause = f"The tools, instructions and skills alone take about {fixed:,} of the model's {window:,} tokens."
+            self._emit(Noticed(f"{cause} Switch some off, as with /mcp, and start a new conversation."))
 
     def _suspect_old_results(self, tries: _Tries) -> bool:
         """When a second prompt in a row is declined, the cause may lie further back."""

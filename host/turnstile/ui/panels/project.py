@@ -27,6 +27,7 @@ class ProjectConsentScreen(UnaskedDialog[Consent]):
 
     DEFAULT_CSS = """
     ProjectConsentScreen Sheet { max-height: 45vh; margin-top: 1; }
+    ProjectConsentScreen Sheet.alone { max-height: 70vh; }
     ProjectConsentScreen #sandbox { margin-top: 1; }
     """
 
@@ -41,6 +42,7 @@ class ProjectConsentScreen(UnaskedDialog[Consent]):
         self._sandbox_obstacle = sandbox_obstacle
         self._project = project
         self._sheet = Sheet(list(_passages(project)))
+        self._sheet.set_class(not project.servers, "alone")
 
     def contents(self) -> ComposeResult:
         sentences = []
@@ -102,10 +104,11 @@ def _passages(project: Unconsented) -> Iterator[Passage]:
     content = project.guidance.content
     for problem in content.problems:
         yield Passage(reveal(problem), "Left out", "warning")
-    for skill in content.skills.values():
-        yield Passage(reveal(skill.description), f"/{reveal_line(skill.name)}", "strong")
     for path, text in content.instructions.items():
         yield Passage(reveal(text), path.name)
+    # All the descriptions come first, for an overview, and then each skill in full.
+    for skill in content.skills.values():
+        yield Passage(reveal(skill.description), f"/{reveal_line(skill.name)}", "strong")
     for skill in content.skills.values():
         yield Passage(reveal(", ".join(skill.agreed or ())), f"/{reveal_line(skill.name)}", "strong")
         yield Passage(reveal(skill.text))

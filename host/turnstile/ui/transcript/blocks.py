@@ -153,7 +153,7 @@ class Prompt(Block):
                 parts += plain(block["text"], lead=INDENT)
         parts += self.pictures
         if self.withdrawn:
-            parts += plain("Withdrawn: Claude will not see this prompt again.", MUTED + ITALIC)
+            parts += plain("Withdrawn: this prompt is not sent again.", MUTED + ITALIC)
         return parts
 
     def margin(self, part: int) -> Line:
