@@ -1,5 +1,6 @@
 import base64
 import json
+import random
 from urllib.parse import quote
 
 import pytest
@@ -66,8 +67,24 @@ def test_text_that_only_resembles_a_secret_stays():
         f"https://s3.example/f?X-Amz-Credential={AWS_ID}%2F2026",
         f'if line == "{BEGIN}\\n": parse(line)',
         "postgres://user:password@localhost and mysql://root:${DB_PASSWORD}@db and redis://:<your-password>@cache",
+        "https://ada:YOUR_TOKEN@git.example mysql://root:#{password}@db redis://:%REDIS_PW%@cache",
+        "https://shop.example:8443,Ada,ada@shop.example",
+        "|https://shop.example|mailto:ada.lovelace@shop.example|",
+        "http://localhost:8080?email=ada@shop.example ['http://a.example:8080','ada@shop.example']",
+        "docker://alpine:3.19-slim@sha256:c5b1261d",
+        ".sk-toggleable__label-arrow, .sk-circle12-child-element1 {}",
+        "sk-ecdsa-sha2-nistp256@openssh.com sk-2024-000123-000456-AB ASIAPACIFICSALES2024 ghs_classificationCategory",
+        f"sk-YOUR_API_KEY_GOES_HERE ghp_{'x' * 36} AKIAIOSFODNN7EXAMPLE",
+        f"It starts with {BEGIN} and ends with {END}.",
     ]
     assert [redact(text) for text in texts] == texts
+
+
+@pytest.mark.parametrize(("prefix", "size"), [("glpat-", 15), ("sk-", 16), ("AIza", 27), ("sk-ant-api03-", 70)])
+def test_generated_tokens_do_not_pass_for_words(prefix, size):
+    chance = random.Random(1)
+    tokens = [prefix + base64.urlsafe_b64encode(chance.randbytes(size)).decode().rstrip("=") for _ in range(1000)]
+    assert set(map(redact, tokens)) == {"[secret]"}
 
 
 @pytest.mark.parametrize(

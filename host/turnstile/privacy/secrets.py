@@ -44,20 +44,27 @@ PATH = re.compile(r"(~|\.\.?|[A-Za-z]:)[/\\].*|[^{\n]*\.(json|pem|key|p12|txt)")
 
 # Each choice starts with a plain letter, which makes the search three times as fast.
 TOKEN = re.compile(
-    r"(?:sk-|sk_live_|sk_test_|rk_live_|rk_test_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|ya29\."
-    r"|hf_(?=[^\W_]{30})|n(?:pm|tn)_(?=[^\W_]{30})|A[KS]IA(?=[A-Z0-9]{16}\b))(?P<body>[\w-]{16,}+)",
+    r"(?:sk-|sk_live_|sk_test_|rk_live_|rk_test_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza(?=[\w-]{35})|ya29\."
+    r"|hf_(?=[^\W_]{30})|n(?:pm|tn)_(?=[^\W_]{30})|A[KS]IA(?=[A-Z2-7]{16}\b(?<!EXAMPLE)))(?P<body>[\w-]{16,}+)",
     re.ASCII,
 )
 """The keys of well-known services, by their prefixes."""
 # An AWS key's id is a public part of a signed link, which would not work without it.
 TOKEN_START = re.compile(r"(?<![A-Za-z0-9])(?<!Credential=)(?<!AccessKeyId=)|(?<=\\[nrt])")
-SLUG = re.compile(r"(?:[a-z]{1,15}|\d{1,4})(?:[_-](?:[a-z]{1,15}|v?\d{1,4}))+")
+SLUG_PART = re.compile(r"(?:[a-z]{0,15}|[A-Z]{1,15}|[A-Za-z][a-z]{2,15}+(?:[A-Z][a-z]{2,15}+)*+)\d{0,6}|[xX]+")
+"""A word or a short number, as in a class name, an id or an example that only starts like a token."""
 PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?!,? [a-z]{1,15} )"
     r"(?:(?:[\w+/=\s\\:,]|-(?!----)){4,}+-----END [A-Z ]{1,50}-----|(?:(?:\s|\\[rn])*+[A-Za-z0-9+/=]{40,}+)++)"
 )
-URL_PASSWORD = re.compile(r"://[^\s/:@\"'\\]{0,200}+:(?P<value>[^\s/\"\\]{1,200})@")
-STAND_IN = re.compile(r"[$<{\[*]|%[(s]|(?:your|my)?[_-]?password$", re.IGNORECASE)
+URL_PASSWORD = re.compile(r"://[^\s/:@\"'\\,|<>?#]{0,200}+:(?P<value>[^\s/\"\\]{1,200})@(?!sha256:)")
+NO_PASSWORD = re.compile(
+    # What stands in for one in code and examples.
+    r"[$<{\[*]|#\{|%[(s]|%\w+%$|(?:your|my)?[_-]?(?:password|token)(?:[_-]?here)?$"
+    # A port, with an e-mail address further on in the row or the query.
+    r"|\d{1,5}[,;|?#'<>)\]]",
+    re.IGNORECASE,
+)
 
 _known: tuple[str, ...] = ()
 
@@ -87,7 +94,8 @@ def is_secret(name: str, value: str) -> bool:
 def shapes_in(text: str) -> Iterator[tuple[int, int]]:
     """The places of the secrets that need no name: well-known tokens and private keys."""
     for token in TOKEN.finditer(text):
-        if TOKEN_START.match(text, token.start()) and not SLUG.fullmatch(token["body"]):
+        parts = re.split("[_-]", token["body"])
+        if TOKEN_START.match(text, token.start()) and not all(map(SLUG_PART.fullmatch, parts)):
             yield token.span()
     for key in PRIVATE_KEY.finditer(text):
         yield key.span()
@@ -110,7 +118,7 @@ def redact(text: str) -> str:
     passwords = [
         match.span("value")
         for match in URL_PASSWORD.finditer(text)
-        if _is_distinctive(match["value"]) and not STAND_IN.match(match["value"])
+        if _is_distinctive(match["value"]) and not NO_PASSWORD.match(match["value"])
     ]
     return replaced(text, [(start, end, SECRET) for start, end in (*shapes_in(text), *passwords)])
 
