@@ -25,7 +25,7 @@ from tests.fakes.world import Home, tool
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import EVENT_TYPES, CallFinished, CallProposed, Event, RunStarted
 from turnstile.core.gate.waiting import approve_id
-from turnstile.mcp_client.pool import SDK_MODULES
+from turnstile.mcp_client.openings import SDK_MODULES
 from turnstile.store.conversations import Store
 
 STEPS = 8

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnstile.base.errors import UsageError
-from turnstile.config.editing import add_server, remove_server, server_entry, set_values
+from turnstile.config.editing import add_server, remove_server, set_values
+from turnstile.config.entries import server_entry
 from turnstile.config.load import load_settings
 
 COMMENTED = """# Mine.

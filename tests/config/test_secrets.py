@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.fakes import keyrings
 from turnstile.base.errors import UsageError
-from turnstile.config import api_key, secrets
+from turnstile.config import api_key, keyring_store, secrets
 from turnstile.config.load import load_settings
 from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
 from turnstile.privacy.secrets import redact
@@ -20,20 +20,20 @@ SECRET = "s3cr3t/Value+9"
 def test_values_of_any_size_come_back_and_leave_nothing_behind(keyring, values):
     async def round_trip():
         for value in values:
-            await secrets.put("token", value)
-            assert await secrets.get("token") == value
-        await secrets.delete("token")
+            await keyring_store.put("token", value)
+            assert await keyring_store.get("token") == value
+        await keyring_store.delete("token")
 
     asyncio.run(round_trip())
     assert keyring.entries() == {}
 
 
 async def test_a_write_that_is_not_kept_fails_and_spares_the_old_value(keyring, monkeypatch):
-    await secrets.put("token", "a" * 3000)
+    await keyring_store.put("token", "a" * 3000)
     keyrings.use(monkeypatch, keyrings.ForgetfulKeyring)
-    with pytest.raises(secrets.NoKeyring, match="did not keep"):
-        await secrets.put("token", "b" * 3000)
-    assert await secrets.get("token") == "a" * 3000
+    with pytest.raises(keyring_store.NoKeyring, match="did not keep"):
+        await keyring_store.put("token", "b" * 3000)
+    assert await keyring_store.get("token") == "a" * 3000
 
 
 @pytest.mark.parametrize(
@@ -48,19 +48,19 @@ async def test_a_write_that_is_not_kept_fails_and_spares_the_old_value(keyring, 
 )
 async def test_an_unusable_keyring_says_why(monkeypatch, backend, said):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", backend)
-    with pytest.raises(secrets.NoKeyring, match=said):
-        await secrets.put("token", SECRET)
+    with pytest.raises(keyring_store.NoKeyring, match=said):
+        await keyring_store.put("token", SECRET)
 
 
 async def test_a_hanging_keyring_has_a_deadline(hanging_keyring):
-    with pytest.raises(secrets.NoKeyring, match="did not answer"):
-        await secrets.get("token")
+    with pytest.raises(keyring_store.NoKeyring, match="did not answer"):
+        await keyring_store.get("token")
 
 
 async def test_references_expand_once(keyring, monkeypatch):
     monkeypatch.setenv("A", "${B}")
     monkeypatch.setenv("EMPTY", "")
-    await secrets.put("t", "v")
+    await keyring_store.put("t", "v")
     assert await secrets.expand("${A} ${env:A} ${EMPTY:-d} ${UNSET:-} ${keyring:t} $A ${1}") == "${B} ${B} d  v $A ${1}"
 
 

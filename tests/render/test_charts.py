@@ -7,7 +7,8 @@ from tests.render.test_values import printed
 from tests.ui.transcript.samples import program, read, reply
 from turnstile.core import events
 from turnstile.core.spend import Spend
-from turnstile.render.charts import context_chart, cost_table, waterfall
+from turnstile.render.charts import context_chart, cost_table
+from turnstile.render.waterfall import waterfall
 
 
 def at(second, *happenings):

@@ -15,7 +15,8 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import well_formed
 from turnstile.core.events import CallDecided, CallProposed, CallWaiting, Noticed, PromptSent, RunStarted
 from turnstile.core.gate.policy import Grant
-from turnstile.store.conversations import Busy, Store
+from turnstile.store.conversations import Store
+from turnstile.store.journal import Busy
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\"'*^:()-%_\0\ud800 "))
 

@@ -13,7 +13,8 @@ from tests.store.samples import exchange, paid, save
 from turnstile.base.errors import UsageError
 from turnstile.core.events import CallFinished, CallStarted, PromptSent
 from turnstile.core.gate.policy import Grant
-from turnstile.store.conversations import Busy, Store
+from turnstile.store.conversations import Store
+from turnstile.store.journal import Busy
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, SIGKILL and resource limits")
 

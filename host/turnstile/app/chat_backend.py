@@ -14,9 +14,10 @@ from turnstile.app.resuming import flags_to_resume
 from turnstile.base.errors import TurnstileError
 from turnstile.config import api_key, consent, editing
 from turnstile.config.settings import Settings
+from turnstile.core.choices import Mode
 from turnstile.core.events import Emit, Event, Noticed
 from turnstile.core.gate.mistakes import Mistake
-from turnstile.core.gate.policy import Mode, Policy
+from turnstile.core.gate.policy import Policy
 from turnstile.core.ports import Approve, Elicit
 from turnstile.core.tools.catalog import ToolSnapshot
 

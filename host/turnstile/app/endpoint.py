@@ -10,7 +10,7 @@ from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.claude.connecting import connect
 from turnstile.config.settings import Settings
-from turnstile.mcp_client.pool import SDK_MODULES
+from turnstile.mcp_client.openings import SDK_MODULES
 
 if TYPE_CHECKING:
     from turnstile.claude.api import Api

@@ -10,8 +10,8 @@ from turnstile.base.wire import Json
 from turnstile.config import consent, project
 from turnstile.config.load import load_settings
 from turnstile.config.settings import Settings
-from turnstile.core.gate.policy import Action, Mode, Rule
-from turnstile.core.options import Effort
+from turnstile.core.choices import Effort, Mode
+from turnstile.core.gate.policy import Action, Rule
 from turnstile.privacy.entry_secrets import without_secrets
 
 SETTINGS = {

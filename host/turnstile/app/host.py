@@ -20,8 +20,9 @@ from turnstile.claude.model import Claude
 from turnstile.claude.providers.choice import require_same_cloud
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
+from turnstile.core.choices import Mode
 from turnstile.core.events import Emit, Event
-from turnstile.core.gate.policy import Mode, Policy, Rule
+from turnstile.core.gate.policy import Policy, Rule
 from turnstile.core.ports import ApprovalRequest, Approve, Elicit, Question, Response
 from turnstile.core.run import Ports
 from turnstile.core.tools.built_in import BUILT_IN

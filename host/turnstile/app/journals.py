@@ -3,8 +3,9 @@
 from functools import partial
 
 from turnstile.core.events import Event, Forked
-from turnstile.store.conversations import Store, StoredJournal, new_id
+from turnstile.store.conversations import Store, new_id
 from turnstile.store.forks import forked
+from turnstile.store.journal import StoredJournal
 from turnstile.store.unsaved import UnsavedJournal
 
 OpenJournal = StoredJournal | UnsavedJournal

@@ -8,7 +8,8 @@ from turnstile.app.flags import Flags, parse_rule
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.config.settings import Settings
-from turnstile.core.gate.policy import Mode, Policy, Rule
+from turnstile.core.choices import Mode
+from turnstile.core.gate.policy import Policy, Rule
 
 LOOSE_TO_STRICT: tuple[Mode, ...] = ("allow-all", "default", "ask-all", "read-only")
 

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import get_args
 
 from turnstile.base.wire import Json
-from turnstile.core.options import Effort
+from turnstile.core.choices import Effort
 from turnstile.core.ports import ModelInfo
 
 EFFORTS: tuple[str, ...] = get_args(Effort)

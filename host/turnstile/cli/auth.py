@@ -10,7 +10,7 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.claude.connecting import connect
 from turnstile.claude.providers.choice import require_no_cloud
 from turnstile.cli.flags import settings_for
-from turnstile.config import api_key, secrets
+from turnstile.config import api_key, keyring_store, secrets
 from turnstile.render.safe import one_line
 
 LONGEST = 100_000
@@ -30,7 +30,7 @@ def login(args: Namespace) -> Remainder:
 async def _login(key: str, base_url: str | None) -> int:
     try:
         await api_key.store_key(key, base_url)
-    except secrets.NoKeyring as error:
+    except keyring_store.NoKeyring as error:
         raise TurnstileError(f"{error} The key was not stored; you can export ANTHROPIC_API_KEY instead.") from None
     print(one_line(f"Stored the key for {api_key.endpoint(base_url)} in the keyring."))
     _mention_variable()
@@ -67,15 +67,19 @@ def secret(args: Namespace) -> Remainder:
 
 async def _store_secret(name: str, value: str) -> int:
     try:
-        await secrets.put(name, value)
-    except secrets.NoKeyring as error:
+        await keyring_store.put(name, value)
+    except keyring_store.NoKeyring as error:
         raise TurnstileError(f"{error} Nothing was stored. {secrets.without_keyring(name)}") from None
     print(f"Stored it. In a server's settings, write ${{keyring:{name}}}.")
     return 0
 
 
 async def _delete_secret(name: str) -> int:
-    print(f"Removed {name} from the keyring." if await secrets.delete(name) else f"The keyring has no secret {name}.")
+    print(
+        f"Removed {name} from the keyring."
+        if await keyring_store.delete(name)
+        else f"The keyring has no secret {name}."
+    )
     return 0
 
 

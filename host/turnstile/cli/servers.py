@@ -10,7 +10,7 @@ from turnstile.base.wire import Json
 from turnstile.cli.flags import settings_for
 from turnstile.cli.output import print_json
 from turnstile.config import editing, other_hosts, project
-from turnstile.config.entries import address, command_line
+from turnstile.config.entries import address, command_line, server_entry
 from turnstile.config.load import load_settings
 from turnstile.config.paths import user_config
 from turnstile.config.references import keyring_names
@@ -35,7 +35,7 @@ async def add(args: Namespace) -> int:
     if not words:
         raise UsageError("Give a URL or a command: `turnstile mcp add NAME URL` or `... add NAME -- COMMAND`.")
     load_settings()  # A fault in the file must stop it before a secret is stored.
-    notes = await _save(args.name, editing.server_entry(words) | options)
+    notes = await _save(args.name, server_entry(words) | options)
     notes += _sandbox_notes(args.name)
     _say(f"Added {args.name} to {user_config()}.", *notes, "`turnstile doctor` tries it out.")
     return 0
@@ -107,11 +107,11 @@ async def _import(name: str, entry: Json, path: Path) -> None:
 
 
 async def _how_to_give(secret: str) -> str:
-    from turnstile.config import secrets
+    from turnstile.config import keyring_store, secrets
 
     try:
-        await secrets.get(secret)
-    except secrets.NoKeyring as error:
+        await keyring_store.get(secret)
+    except keyring_store.NoKeyring as error:
         return f"It needs the secret {secret}. {error} {secrets.without_keyring(secret)}"
     return f"It needs a secret: `turnstile auth secret {secret}` stores it."
 

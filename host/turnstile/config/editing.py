@@ -8,13 +8,11 @@ from typing import Any
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json
 from turnstile.config import files
-from turnstile.config.entries import address, server_entry
+from turnstile.config.entries import address
 from turnstile.config.load import Layer, defaults, kept_from, settings_from
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.validation import Invalid, build_server, spell, suggestion
 from turnstile.privacy.entry_secrets import literal_secrets
-
-__all__ = ["add_server", "check_new_server", "own_servers", "remove_server", "server_entry", "set_values"]
 
 LOCK_SECONDS = 10
 

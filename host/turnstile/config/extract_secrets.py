@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from itertools import count
 
 from turnstile.base.wire import Json
-from turnstile.config import secrets
+from turnstile.config import keyring_store
 from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
 
 
@@ -21,7 +21,7 @@ async def shelter(server: str, entry: Json) -> tuple[Json, list[str]]:
                 references[secret] = f"${{keyring:{await _store(f'{server}.{label}', secret)}}}"
                 notes.append(f"Its {label} is in the keyring, as {references[secret]}.")
                 continue
-            except secrets.NoKeyring as error:
+            except keyring_store.NoKeyring as error:
                 notes.append(trouble := str(error))
         variable = _variable(server, label, secret, references.values())
         references[secret] = f"${{{variable}}}"
@@ -35,9 +35,9 @@ async def shelter(server: str, entry: Json) -> tuple[Json, list[str]]:
 async def _store(wanted: str, secret: str) -> str:
     """Never over another secret, which some other server may use."""
     names = _numbered(re.sub(r"[^\w.-]", "-", wanted))
-    while await secrets.get(name := next(names)) not in (None, secret):
+    while await keyring_store.get(name := next(names)) not in (None, secret):
         pass
-    await secrets.put(name, secret)
+    await keyring_store.put(name, secret)
     return name
 
 

@@ -12,7 +12,8 @@ from turnstile.base.errors import UsageError
 from turnstile.config import files
 from turnstile.config.settings import Price, ServerSettings, Settings
 from turnstile.config.validation import Invalid, build
-from turnstile.core.gate.policy import MachinePolicy, Mode, Rule
+from turnstile.core.choices import Mode
+from turnstile.core.gate.policy import MachinePolicy, Rule
 
 FILE_NAME = "policy.toml"
 FIXED_FOLDERS = {"win32": (), "darwin": ("/Library/Application Support/turnstile", "/etc/turnstile")}.get(

@@ -3,10 +3,8 @@
 import re
 
 from turnstile.base.errors import UsageError
-from turnstile.config.keyring_store import NoKeyring, delete, get, put
+from turnstile.config import keyring_store
 from turnstile.config.references import REFERENCE, SECRET_NAME, from_environment, remember_entry, stand_in
-
-__all__ = ["NoKeyring", "delete", "get", "put"]
 
 
 async def expand(text: str, key: str = "") -> str:
@@ -32,10 +30,10 @@ async def _resolve(reference: re.Match[str]) -> str:
     if (name := reference["secret"]) is None:
         raise UsageError(f"The variable {reference['variable']} is not set. Export it and start Turnstile again.")
     try:
-        secret = await get(check_name(name))
+        secret = await keyring_store.get(check_name(name))
     except UsageError as error:
         raise UsageError(f"{reference[0]} cannot be read. {error}") from None
-    except NoKeyring as error:
+    except keyring_store.NoKeyring as error:
         raise UsageError(f"{reference[0]} cannot be read. {error} {without_keyring(name)}") from None
     if secret is None:
         raise UsageError(f"The keyring has no secret '{name}'. Store it with `turnstile auth secret {name}`.")

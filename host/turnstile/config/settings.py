@@ -6,7 +6,8 @@ from typing import Literal
 
 from turnstile.base.wire import Json
 from turnstile.config.guidance import Guidance
-from turnstile.core.gate.policy import MachinePolicy, Mode, Rule
+from turnstile.core.choices import Mode
+from turnstile.core.gate.policy import MachinePolicy, Rule
 from turnstile.core.options import Options
 
 

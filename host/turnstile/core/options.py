@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from turnstile.core.choices import Effort as Effort
+from turnstile.core.choices import Effort
 
 ProviderName = Literal["anthropic", "bedrock", "vertex", "foundry"]
 ServerTool = Literal["web_search", "web_fetch", "code_execution"]

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.network import ConnectFailed, Transport, causes
-from turnstile.config import secrets
+from turnstile.config import keyring_store
 from turnstile.config.paths import state_dir
 from turnstile.mcp_client.failures import NeedsLogin, NotSent, ServerError
 from turnstile.mcp_client.launch_spec import Address
@@ -36,8 +36,8 @@ class Account:
     async def auth(self) -> oauth.UserAuth:
         issuer = self._issuer.read()
         try:
-            return self._auth(issuer, await secrets.get(STORE_KEY) if issuer else None)
-        except secrets.NoKeyring as error:
+            return self._auth(issuer, await keyring_store.get(STORE_KEY) if issuer else None)
+        except keyring_store.NoKeyring as error:
             raise NeedsLogin(f"Its tokens cannot be read. {error}") from None
 
     async def login(self, open_url: Callable[[str], Awaitable[None]]) -> None:
@@ -117,12 +117,12 @@ class Account:
 async def _store_key() -> str:
     try:
         async with AsyncFileLock(state_dir() / "oauth.lock"):  # Two first sign-ins must not each make a key.
-            if not (key := await secrets.get(STORE_KEY)):
-                await secrets.put(STORE_KEY, key := token_hex(32))
+            if not (key := await keyring_store.get(STORE_KEY)):
+                await keyring_store.put(STORE_KEY, key := token_hex(32))
             return key
-    except secrets.NoKeyring as error:
+    except keyring_store.NoKeyring as error:
         way_out = 'Without one, give the server a token: headers = { Authorization = "Bearer ${TOKEN}" }.'
-        raise secrets.NoKeyring(f"Tokens are kept only under a keyring's protection. {error} {way_out}") from None
+        raise keyring_store.NoKeyring(f"Tokens are kept only under a keyring's protection. {error} {way_out}") from None
 
 
 def _http_client() -> httpx2.AsyncClient:

@@ -17,7 +17,7 @@ from turnstile.mcp_client import catalog, results
 from turnstile.mcp_client.deadline import deadline
 from turnstile.mcp_client.failures import NoAnswer, NotSent, ServerError, SessionExpired
 from turnstile.mcp_client.launch_spec import Address, address_of
-from turnstile.mcp_client.openings import HTTP_MODULES, SDK_MODULES
+from turnstile.mcp_client.openings import HTTP_MODULES
 from turnstile.mcp_client.progress import Progress
 from turnstile.mcp_client.records import Message
 from turnstile.mcp_client.server import Server
@@ -27,7 +27,6 @@ from turnstile.privacy.secrets import redact
 if TYPE_CHECKING:
     from turnstile.mcp_client.connection import Connection
 
-__all__ = ["SDK_MODULES", "Message", "ServerPool"]
 
 T = TypeVar("T")
 

@@ -12,9 +12,6 @@ from turnstile.core.spend import Spend
 from turnstile.render.figures import count, dollars
 from turnstile.render.grid import Align, Rows, measure, plain_cell
 from turnstile.render.lines import BOLD, FAINT, MUTED, PLAIN, PRIMARY, Drawn, Line, Part, PartsView, clip, plain
-from turnstile.render.waterfall import waterfall
-
-__all__ = ["context_chart", "cost_table", "waterfall"]
 
 FIGURES, WIDEST_LABEL, WIDEST_BAR = 14, 32, 60
 COLUMNS = ("Model", "Turns", "Input", "Cached", "Output", "Spent", "Saved")

@@ -21,8 +21,6 @@ from turnstile.store.database import Database, when_unlocked
 from turnstile.store.grants import StoredGrants
 from turnstile.store.journal import Busy, StoredJournal, add_conversation, read_result, save_event
 
-__all__ = ["Busy", "Store", "StoredJournal", "Summary", "new_id"]
-
 
 @dataclass(frozen=True)
 class Summary:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from turnstile.base.wire import Json, dumps, shorten
-from turnstile.core.choices import Mode as Mode
+from turnstile.core.choices import Mode
 from turnstile.core.gate import conditions, patterns
 from turnstile.core.gate.own_files import OwnFiles
 

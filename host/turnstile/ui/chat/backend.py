@@ -7,9 +7,10 @@ if TYPE_CHECKING:
     from turnstile.app.inbox import Inbox
     from turnstile.config.consent import Unconsented
     from turnstile.config.settings import Settings
+    from turnstile.core.choices import Mode
     from turnstile.core.events import Emit, Event
     from turnstile.core.gate.mistakes import Mistake
-    from turnstile.core.gate.policy import Mode, Policy
+    from turnstile.core.gate.policy import Policy
     from turnstile.core.ports import Approve, Elicit
     from turnstile.core.session import Session
     from turnstile.core.tools.catalog import ToolSnapshot

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from turnstile.core.gate.policy import Mode
+from turnstile.core.choices import Mode
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.screen import ChatScreen
 from turnstile.ui.widgets.dialogs import Choice, Picker

@@ -11,6 +11,7 @@ from turnstile.base.errors import TurnstileError
 from turnstile.core.context.breakdown import context_use
 from turnstile.core.events import Event, RunStarted
 from turnstile.render import charts
+from turnstile.render.waterfall import waterfall
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.view import ChatView
 from turnstile.ui.widgets.dialogs import confirmation
@@ -54,7 +55,7 @@ class ReportCommands:
         events = await self._events()
         starts = [place for place, event in enumerate(events) if isinstance(event, RunStarted)]
         drawn = events[starts[-1] :] if starts and not extent else events
-        self._view.report(await background.in_thread(partial(charts.waterfall, drawn)))
+        self._view.report(await background.in_thread(partial(waterfall, drawn)))
 
     def copy(self) -> None:
         if not (answer := self._view.transcript.last_answer()):

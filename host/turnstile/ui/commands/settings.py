@@ -7,7 +7,7 @@ from turnstile.base import background
 from turnstile.base.errors import TurnstileError
 from turnstile.config import editing
 from turnstile.config.project import choose_sandbox
-from turnstile.core.options import Effort
+from turnstile.core.choices import Effort
 from turnstile.mcp_client.sandbox import runtime
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.modes import MEANINGS, Modes

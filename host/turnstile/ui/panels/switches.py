@@ -5,6 +5,7 @@ import shlex
 
 from turnstile.base.errors import UsageError
 from turnstile.config import editing
+from turnstile.config.entries import server_entry
 from turnstile.ui.chat.backend import Backend
 
 OVERRULED = "Saved in your config, but a file given on the command line or the demo sets this too, and wins."
@@ -39,5 +40,5 @@ def add_server(backend: Backend, name: str, command_or_url: str) -> None:
         words = shlex.split(command_or_url.replace("\\", "\\\\") if os.name == "nt" else command_or_url)
     except ValueError as error:
         raise UsageError(f"The command cannot be read: {str(error).lower()}.") from None
-    editing.add_server(name, editing.server_entry(words))
+    editing.add_server(name, server_entry(words))
     backend.reload()

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from turnstile.base.wire import parse_object
-from turnstile.mcp_client.pool import Message
+from turnstile.mcp_client.records import Message
 from turnstile.ui.panels.panel import MUTED, REFRESH_SECONDS, Panel, Rows
 from turnstile.ui.widgets.sheet import Passage, Sheet
 from turnstile.ui.widgets.symbols import as_json, reveal, reveal_line

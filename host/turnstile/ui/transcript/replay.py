@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from turnstile.core import events
 from turnstile.core.events import Event
-from turnstile.render.charts import waterfall
+from turnstile.render.waterfall import waterfall
 from turnstile.ui.transcript.calls import FullResult
 from turnstile.ui.transcript.widget import Transcript
 
