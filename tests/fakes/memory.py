@@ -20,7 +20,7 @@ from turnstile.core.gate.policy import Policy, Rule
 from turnstile.core.ports import ModelInfo, RequestRefused
 from turnstile.core.run import Ports
 from turnstile.core.session import Session
-from turnstile.core.tools.built_in import BUILT_IN
+from turnstile.core.tools.built_in import BUILT_IN_TOOLS
 from turnstile.core.tools.catalog import Catalog
 from turnstile.core.tools.tool import Result, ServerInfo, Tool
 from turnstile.programs.local import LocalPrograms
@@ -158,7 +158,7 @@ class Memory:
         ports = Ports(
             model=self.model,
             servers=self.servers,
-            catalog=Catalog(self.servers, convert, BUILT_IN),
+            catalog=Catalog(self.servers, convert, BUILT_IN_TOOLS),
             programs=LocalPrograms(Path.cwd()),
             policy=Policy(mode, rules, self.grants),
             approve=self.person.approve,

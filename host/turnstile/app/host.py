@@ -25,7 +25,7 @@ from turnstile.core.events import Emit, Event
 from turnstile.core.gate.policy import Policy, Rule
 from turnstile.core.ports import ApprovalRequest, Approve, Elicit, Question, Response
 from turnstile.core.run import Ports
-from turnstile.core.tools.built_in import BUILT_IN
+from turnstile.core.tools.built_in import BUILT_IN_TOOLS
 from turnstile.core.tools.catalog import Catalog
 from turnstile.mcp_client.pool import ServerPool
 from turnstile.programs.local import LocalPrograms
@@ -66,7 +66,7 @@ class Host:
         self._telemetry = Telemetry(self.settings.privacy)
         self.store = Store(state_dir())
         self.servers = ServerPool(self._questions, Flags.from_json(self.settings.launch).files)
-        self.catalog = Catalog(self.servers, convert, BUILT_IN)
+        self.catalog = Catalog(self.servers, convert, BUILT_IN_TOOLS)
         self._use_skills()
         self.endpoint = Endpoint(lambda: self.settings)
         self._model = Claude(self.endpoint.api, lambda: self.settings)

@@ -22,7 +22,7 @@ from turnstile.config.settings import Settings
 from turnstile.config.validation import nearest
 from turnstile.core.gate.mistakes import NOT_RUNNING, find_mistakes
 from turnstile.core.options import ModelOptions
-from turnstile.core.tools.built_in import BUILT_IN
+from turnstile.core.tools.built_in import BUILT_IN_TOOLS
 from turnstile.core.tools.catalog import Catalog, ToolSnapshot
 from turnstile.core.tools.tool import ServerInfo
 from turnstile.mcp_client.pool import ServerPool
@@ -66,7 +66,7 @@ async def doctor(args: Namespace) -> int:
             pool.apply(settings.servers, settings.broken_servers)
             await _check_model(findings, settings.model)
             await pool.settle()
-            _check_servers(findings, settings, pool.infos(), Catalog(pool, convert, BUILT_IN).snapshot())
+            _check_servers(findings, settings, pool.infos(), Catalog(pool, convert, BUILT_IN_TOOLS).snapshot())
         finally:
             await pool.close()
     else:

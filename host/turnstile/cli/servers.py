@@ -117,10 +117,10 @@ async def _how_to_give(secret: str) -> str:
 
 
 async def _save(name: str, entry: Json) -> list[str]:
-    from turnstile.config.extract_secrets import shelter
+    from turnstile.config.extract_secrets import extract_secrets
 
     editing.check_new_server(name, entry)  # Nothing goes into the keyring for a server that cannot be added.
-    entry, notes = await shelter(name, entry)
+    entry, notes = await extract_secrets(name, entry)
     editing.add_server(name, entry)
     return notes
 

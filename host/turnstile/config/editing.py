@@ -25,7 +25,7 @@ def set_values(values: Mapping[tuple[str, ...], object]) -> None:
 
 
 def add_server(name: str, entry: Json) -> None:
-    """An entry with a secret written out must go through `extract_secrets.shelter` first."""
+    """An entry with a secret written out must go through `extract_secrets` first."""
     if labels := literal_secrets(entry).values():
         raise UsageError(
             f"'{name}' holds a secret ({', '.join(labels)}). Write ${{VARIABLE}} in its place, "

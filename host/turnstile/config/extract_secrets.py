@@ -10,7 +10,7 @@ from turnstile.config import keyring_store
 from turnstile.privacy.entry_secrets import literal_secrets, swap_in_entry
 
 
-async def shelter(server: str, entry: Json) -> tuple[Json, list[str]]:
+async def extract_secrets(server: str, entry: Json) -> tuple[Json, list[str]]:
     """The entry to save, and what to tell the person about it."""
     references: dict[str, str] = {}
     notes, trouble = [], None

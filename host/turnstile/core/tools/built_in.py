@@ -7,4 +7,4 @@ from turnstile.core.tools.run_program import RUN_PROGRAM
 from turnstile.core.tools.save_file import SAVE_FILE
 
 BUILT_INS = (READ_RESULT, DELEGATE, RUN_PROGRAM, SAVE_FILE, LOAD_SKILL)
-BUILT_IN = tuple(built_in.tool for built_in in BUILT_INS)
+BUILT_IN_TOOLS = tuple(built_in.tool for built_in in BUILT_INS)

@@ -12,7 +12,7 @@ from textual.widgets import OptionList, Static
 
 from turnstile.base.errors import TurnstileError
 from turnstile.core.ports import Question
-from turnstile.core.tools.built_in import BUILT_IN
+from turnstile.core.tools.built_in import BUILT_IN_TOOLS
 from turnstile.core.tools.catalog import Key
 from turnstile.core.tools.tool import ServerInfo
 from turnstile.ui.chat.backend import Backend
@@ -168,7 +168,7 @@ class ServersScreen(Panel):
         elif listed := self._tool:
             if listed.off or not listed.tool:
                 self.tell("Switch it on first." if listed.off else "This tool cannot be run.", failed=True)
-            elif listed.tool in BUILT_IN:
+            elif listed.tool in BUILT_IN_TOOLS:
                 self.tell("Turnstile's own tools serve Claude only.")
             else:
                 self.app.push_screen(InspectorScreen(Trial.of(listed.tool, self._backend.session)))
