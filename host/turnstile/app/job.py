@@ -10,7 +10,7 @@ from turnstile.app.flags import Flags, overruled
 from turnstile.app.journals import OpenJournal
 from turnstile.app.restrictions import Restrictions, stricter
 from turnstile.app.result import LastRun, result_json
-from turnstile.app.waiting import WaitingCall, open_calls
+from turnstile.app.waiting import WaitingCall
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.claude.providers.choice import chosen_provider
@@ -69,7 +69,7 @@ class Job(Session):
     @property
     def waiting(self) -> list[WaitingCall]:
         """The calls that someone can answer. In a job that is not saved, nobody can."""
-        return WaitingCall.among(self.id, open_calls(self.conversation)) if self.is_saved else []
+        return WaitingCall.among(self.id, self.conversation.all_open_calls) if self.is_saved else []
 
     @property
     def approve_id(self) -> str | None:

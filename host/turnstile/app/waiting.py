@@ -59,11 +59,6 @@ def call_json(call: CallProposed) -> Json:
     return {"tool_name": f"{call.server}.{call.tool}", "tool_use_id": call.call_id, "tool_input": call.arguments}
 
 
-def open_calls(conversation: Conversation) -> list[Call]:
-    """With those of its subagents and programs."""
-    return [call for parent in conversation.open_calls for call in (parent, *parent.open_children)]
-
-
 def waiting_everywhere(store: Store) -> list[WaitingCall]:
     """By conversation, the one that has waited longest first."""
     return [call for conversation, calls in store.waiting().items() for call in WaitingCall.among(conversation, calls)]

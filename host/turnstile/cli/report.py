@@ -5,7 +5,6 @@ import sys
 from turnstile.app.flags import Flags
 from turnstile.app.job import Job
 from turnstile.app.result import result_json
-from turnstile.app.waiting import open_calls
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import dumps, shorten
 from turnstile.cli.flags import resume_command
@@ -65,7 +64,7 @@ class Report:
 
     def account_for(self, conversation: Conversation) -> None:
         """Takes in the answers of earlier runs, whose calls may run in this one."""
-        for call in open_calls(conversation):
+        for call in conversation.all_open_calls:
             if call.decision:
                 self._note(call.decision)
 
@@ -135,7 +134,7 @@ class Report:
             tell(f"{'  ' if call.parent else ''}{one_line(f'{call.server}.{call.tool} {glimpse}')}: {outcome}")
 
     def _tell_what_waits(self, job: Job) -> None:
-        for call in open_calls(job.conversation):
+        for call in job.conversation.all_open_calls:
             if call.proposal and call.decision and call.id in self._allowed and not call.start:
                 tell(f"Allowed {_in_full(call.proposal, call.decision)}. It runs after the calls ahead of it.")
         tell(f"{describe_calls(job.waiting)}\n\n{how_to_answer(job.waiting)}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from turnstile.base.wire import Json
+from turnstile.base.wire import Json, dumps, shorten
 from turnstile.core.events import (
     CallDecided,
     CallEdited,
@@ -12,7 +12,7 @@ from turnstile.core.events import (
     CallWaiting,
     TaskStarted,
 )
-from turnstile.core.tools.tool import TaskHandle
+from turnstile.core.tools.tool import Outcome, TaskHandle
 
 CallEvent = CallProposed | CallWaiting | CallEdited | CallDecided | CallStarted | TaskStarted | CallFinished
 
@@ -59,6 +59,20 @@ class Call:
     @property
     def may_have_changed_data(self) -> bool:
         return self.start is not None and not self.start.read_only
+
+    @property
+    def edited(self) -> Json | None:
+        """The arguments that the person put in place of the proposed ones."""
+        return self.decision.edited if self.decision else None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.finish.outcome if self.finish else "unknown"
+
+    def describe(self, length: int) -> str:
+        """For Claude: its name, and that many characters of its final arguments."""
+        arguments = self.use["input"] if self.edited is None else self.edited
+        return f"{self.use['name']} {shorten(dumps(arguments), length)}"
 
     def advance(self, event: CallEvent) -> None:
         match event:

@@ -36,6 +36,11 @@ class Conversation(History):
         return [call for call in self.calls.values() if not call.finish]
 
     @property
+    def all_open_calls(self) -> list[Call]:
+        """With those of its subagents and programs."""
+        return [call for parent in self.open_calls for call in (parent, *parent.open_children)]
+
+    @property
     def waiting_calls(self) -> list[CallProposed]:
         return [proposal for call in self.open_calls for proposal in call.waiting_calls]
 

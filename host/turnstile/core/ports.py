@@ -109,10 +109,6 @@ class ApprovalRequest:
     examine: Callable[[Json], Evidence] = lambda _: Evidence()
     """The evidence on the call with edited arguments."""
 
-    @property
-    def delegated(self) -> bool:
-        return self.proposer == "subagent"
-
 
 @dataclass(frozen=True)
 class Answer:

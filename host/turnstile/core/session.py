@@ -189,8 +189,7 @@ class Session:
         if self.options.limits.seconds is None:
             return
         await self.budget.deadline()
-        calls = [call for parent in self.conversation.open_calls for call in (parent, *parent.open_children)]
-        if any(call.may_have_changed_data for call in calls):
+        if any(call.may_have_changed_data for call in self.conversation.all_open_calls):
             await asyncio.wait([work], timeout=WRITE_GRACE_SECONDS)
         work.cancel()
 

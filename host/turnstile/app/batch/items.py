@@ -10,7 +10,7 @@ from typing import Literal
 from turnstile.app.batch.table import Row, Table
 from turnstile.app.batch.template import Template
 from turnstile.app.result import LastRun, result_json
-from turnstile.app.waiting import WaitingCall, open_calls
+from turnstile.app.waiting import WaitingCall
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json, dumps, well_formed
 from turnstile.core.conversation import Conversation
@@ -74,7 +74,7 @@ def saved_outcome(store: Store, item: Item) -> Outcome:
             seconds += event.seconds
             if event.status == "answered":  # What a person asked in that conversation later is not the row's.
                 break
-    waiting = WaitingCall.among(item.conversation, open_calls(conversation))
+    waiting = WaitingCall.among(item.conversation, conversation.all_open_calls)
     spend = conversation.spend
     end = last_run.ending(waits=bool(waiting))
     end = replace(end, turns=spend.turns, usage=dict(spend.usage), cost=spend.cost, seconds=seconds)

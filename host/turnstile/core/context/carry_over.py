@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from turnstile.base.wire import MEDIA, Json, dumps, of_type, shorten
+from turnstile.base.wire import MEDIA, Json, dumps, of_type
 from turnstile.core.calls import Call
 from turnstile.core.context.prompts import NOTE, SCHEMA_NOTE, Progress, Prompt
 from turnstile.core.conversation import Conversation
@@ -101,6 +101,4 @@ def _newest(lines: Iterable[str], length: int) -> list[str]:
 
 
 def _act(call: Call) -> str:
-    edited = call.decision.edited if call.decision else None
-    arguments = shorten(dumps(call.use["input"] if edited is None else edited), 160)
-    return f"- {call.use['name']} {arguments}: {call.finish.outcome if call.finish else 'unknown'}"
+    return f"- {call.describe(160)}: {call.outcome}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from turnstile.base.wire import Json, dumps, shorten, text_block
+from turnstile.base.wire import Json, text_block
 from turnstile.core.calls import Call
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import CallFinished, CallProposed, Emit
@@ -43,9 +43,9 @@ def close_calls(calls: Iterable[Call], conversation: Conversation, cause: str, e
 def close_children(call: Call, conversation: Conversation, cause: str, emit: Emit) -> list[Json]:
     """For a subagent or a program that ends before its time. Returns what Claude must know of its calls."""
     close_calls(call.open_children, conversation, cause, emit)
-    sent = [child for child in call.children.values() if child.start and _outcome(child) != "not_started"]
+    sent = [child for child in call.children.values() if child.start and child.outcome != "not_started"]
     writes = [child for child in sent if child.may_have_changed_data]
-    reads = [child for child in sent if not child.may_have_changed_data and _outcome(child) == "done"]
+    reads = [child for child in sent if not child.may_have_changed_data and child.outcome == "done"]
     lines = []
     if writes:
         lines += ["These writes had already gone out. Do not repeat them:", *_listed(writes, MOST_WRITES_LISTED)]
@@ -90,10 +90,6 @@ def _unfinished(call: Call, cause: str) -> Result:
     )
 
 
-def _outcome(call: Call) -> str:
-    return call.finish.outcome if call.finish else "unknown"
-
-
 def _listed(calls: list[Call], most: int) -> list[str]:
     lines = [_line(call) for call in calls[:most]]
     if len(calls) > most:
@@ -102,7 +98,5 @@ def _listed(calls: list[Call], most: int) -> list[str]:
 
 
 def _line(call: Call) -> str:
-    edited = call.decision.edited if call.decision else None
-    arguments = shorten(dumps(call.use["input"] if edited is None else edited), ARGUMENTS_LENGTH)
-    ending = _outcome(call) if call.may_have_changed_data else f"id {call.id}"
-    return f"- {call.use['name']} {arguments}: {'outcome unknown' if ending == 'unknown' else ending}"
+    ending = call.outcome if call.may_have_changed_data else f"id {call.id}"
+    return f"- {call.describe(ARGUMENTS_LENGTH)}: {'outcome unknown' if ending == 'unknown' else ending}"

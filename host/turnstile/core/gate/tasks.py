@@ -7,7 +7,7 @@ from turnstile.core.ports import Servers
 
 
 def open_tasks(conversation: Conversation) -> list[Call]:
-    return [call for parent in conversation.open_calls for call in (parent, *parent.open_children) if call.task]
+    return [call for call in conversation.all_open_calls if call.task]
 
 
 def why_out_of_reach(call: Call, servers: Servers) -> str:

@@ -65,10 +65,9 @@ def _remarks(calls: list[Call]) -> str:
     finished = [(call, call.finish) for call in calls if call.finish]
     notable = []
     for call, finish in finished:
-        edited = call.decision.edited if call.decision else None
         what = f"- {call.use['name']} {shorten(dumps(call.use['input']), 120)}"
-        if edited is not None:
-            notable.append(f"{what}: the user edited it to {shorten(dumps(edited), 500)}")
+        if call.edited is not None:
+            notable.append(f"{what}: the user edited it to {shorten(dumps(call.edited), 500)}")
         if finish.outcome in ("denied", "unknown"):
             notable.append(f"{what}: {shorten(text_of(finish.content), 500)}")
     outcomes = Counter(finish.outcome for _, finish in finished)
