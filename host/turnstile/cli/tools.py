@@ -55,8 +55,8 @@ async def call(args: Namespace) -> int:
         host.servers.apply(servers, host.settings.broken_servers, folder=host.settings.folder)
         await host.servers.settle()
         for info in host.servers.infos():
-            if args.tool.startswith(f"{info.name}.") and info.state != "ready":
-                raise TurnstileError(f"The server {info.name} is not running: {info.error or 'it is switched off.'}")
+            if args.tool.startswith(f"{info.name}.") and info.why_not_running:
+                raise TurnstileError(info.why_not_running)
         if not servers:
             names = ", ".join(host.settings.servers)
             raise UsageError(f"'{args.tool}' is not SERVER.TOOL for any of your servers: {names}.")

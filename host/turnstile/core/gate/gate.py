@@ -266,9 +266,7 @@ class Gate:
         info = next((info for info in self._ports.servers.infos() if info.name == server), None)
         if not info:
             return "" if server == HOST else f"There is no server {server} in this configuration."
-        if info.state == "ready":
-            return ""
-        return f"The server {server} is not running: {info.error or 'it is switched off.'}"
+        return info.why_not_running
 
     def _emit(self, call: Call, event: Event) -> None:
         self.run.emit(replace(event, parent=call.parent) if call.parent else event)

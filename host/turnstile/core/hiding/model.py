@@ -11,6 +11,7 @@ from turnstile.base.wire import MEDIA, Json, dumps, text_block
 from turnstile.core.events import Emit, Event, Noticed, ReplyReceived, TextStreamed
 from turnstile.core.hiding.values import HiddenValues
 from turnstile.core.ports import Model, ModelInfo, Request
+from turnstile.core.tools.tool import RUN_PROGRAM_NAME
 from turnstile.privacy.placeholders import PLACEHOLDER, split_unfinished
 from turnstile.privacy.texts import map_texts
 
@@ -28,7 +29,6 @@ PAYLOADS = {"text": "text", "thinking": "thinking", "tool_use": "input"}
 """The field that is swapped in each kind of block. Other blocks come from the API, which never had a real value."""
 SPARE_MESSAGES = 500
 """How many hidden messages are kept beyond those of the request: subagents have their own."""
-PROGRAM_TOOL = "run_program"
 NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?", re.ASCII)
 
 
@@ -132,7 +132,7 @@ class HidingModel:
         return self.values.placeholders.restore_whole(text)
 
     def _real_input(self, use: Json, request: Request) -> Any:
-        if use["name"] == PROGRAM_TOOL and isinstance(code := use["input"].get("code"), str):
+        if use["name"] == RUN_PROGRAM_NAME and isinstance(code := use["input"].get("code"), str):
             return map_texts(use["input"], self._real_text) | {"code": self.values.placeholders.restore_code(code)}
         schema = next((tool.get("input_schema") for tool in request.tools if tool["name"] == use["name"]), None)
         return self._real_value(use["input"], schema)

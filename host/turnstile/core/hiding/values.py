@@ -24,7 +24,7 @@ from turnstile.core.events import (
 from turnstile.core.gate.evidence import Source
 from turnstile.core.options import HidingOptions
 from turnstile.core.ports import Journal
-from turnstile.core.tools.tool import HOST, Tool
+from turnstile.core.tools.tool import HOST, READ_RESULT_NAME, Tool
 from turnstile.privacy.detector import Detector, Finding
 from turnstile.privacy.known_values import SHORTEST_PIECE, KnownValues, Match, is_plausible
 from turnstile.privacy.placeholders import LOOK_ALIKE, PLACEHOLDER, Placeholders
@@ -37,7 +37,6 @@ CUT_MARK = re.compile(r"\n?\[?…\]?\n?")
 CUT_WORD = re.compile(r"\b\w{1,3}(?=\n\[…)")
 """Learned as a name, the "And" that a preview leaves of "Andy" would be hidden everywhere."""
 EXCERPT_EDGE = re.compile(r"\n(?:\d+: )?|\Z")
-PAGING_TOOL = (HOST, "read_result")
 VALUES_NAMED = 3
 
 Entering = PromptSent | CallDecided | CallFinished
@@ -76,7 +75,7 @@ class HiddenValues:
 
     def observe(self, event: Event) -> None:
         match event:
-            case CallProposed() if (event.server, event.tool) == PAGING_TOOL:
+            case CallProposed() if (event.server, event.tool) == (HOST, READ_RESULT_NAME):
                 self._pages.add(event.call_id)
                 if server := self._servers.get(str(event.arguments.get("id"))):
                     self._servers[event.call_id] = server

@@ -2,7 +2,7 @@
 
 from turnstile.core.gate.gate import BuiltIn, Invocation
 from turnstile.core.run import Run
-from turnstile.core.tools.tool import Result, host_tool
+from turnstile.core.tools.tool import READ_RESULT_NAME, Result, host_tool
 
 
 def stored_text(run: Run, id: str) -> str | None:
@@ -21,7 +21,7 @@ async def _read(invocation: Invocation) -> Result:
 
 READ_RESULT = BuiltIn(
     tool=host_tool(
-        "read_result",
+        READ_RESULT_NAME,
         "Page or search a tool result or an input that was stored or cleared.",
         required=["id"],
         id={"type": "string", "description": "Its id, or that of its tool call"},

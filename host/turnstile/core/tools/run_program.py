@@ -10,7 +10,7 @@ from turnstile.core.gate import refusals
 from turnstile.core.gate.gate import BuiltIn, Invocation
 from turnstile.core.tools.program_calls import ProgramCalls
 from turnstile.core.tools.program_port import Program
-from turnstile.core.tools.tool import Result, host_tool
+from turnstile.core.tools.tool import RUN_PROGRAM_NAME, Result, host_tool
 
 DESCRIPTION = """\
 Run Python that calls tools, for work over many records or to move large data: only what it prints comes back. For a \
@@ -79,7 +79,7 @@ def _remarks(calls: list[Call]) -> str:
 
 
 RUN_PROGRAM = BuiltIn(
-    tool=host_tool("run_program", DESCRIPTION, required=["code"], code={"type": "string"}),
+    tool=host_tool(RUN_PROGRAM_NAME, DESCRIPTION, required=["code"], code={"type": "string"}),
     run=_run,
     resumable=True,
     runs_alone=True,

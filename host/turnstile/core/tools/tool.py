@@ -10,6 +10,8 @@ from turnstile.base.wire import Json, dumps, text_block
 
 HOST = "turnstile"
 """The server name of the built-in tools."""
+READ_RESULT_NAME = "read_result"
+RUN_PROGRAM_NAME = "run_program"
 
 Outcome = Literal["done", "failed", "denied", "not_started", "unknown"]
 ServerState = Literal["starting", "ready", "retrying", "needs_login", "failed", "off"]
@@ -141,6 +143,13 @@ class ServerInfo:
     """Resources, templates and prompts are in MCP's wire form."""
     skills: tuple[Json, ...] = ()
     """Each with its name, description, frontmatter and the paths of its files."""
+
+    @property
+    def why_not_running(self) -> str:
+        """Empty if it is ready."""
+        if self.state == "ready":
+            return ""
+        return f"The server {self.name} is not running: {self.error or 'it is switched off.'}"
 
     @property
     def tool_count(self) -> int:

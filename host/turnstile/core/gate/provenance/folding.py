@@ -27,7 +27,7 @@ from turnstile.core.gate.provenance.records import Records, leading_json
 from turnstile.core.gate.provenance.texts import Texts
 from turnstile.core.gate.provenance.values import Value, values_of
 from turnstile.core.gate.provenance.words import BREAK, plain, word_count
-from turnstile.core.tools.tool import HOST
+from turnstile.core.tools.tool import HOST, READ_RESULT_NAME
 
 SLICE_SECONDS = 0.003
 MOST_CHARACTERS = 50_000_000
@@ -37,7 +37,6 @@ FEWEST_WORDS = 3
 PHRASE_WORDS = range(5, 21)
 """In a field that is not meant for prose. Fewer words are a name or a state, and more are prose after all."""
 TWO_WORDS = re.compile(r"\S[^\S\r\n]+\S")
-PAGER = (HOST, "read_result")
 TELLING = re.compile(r"\D.*[\d./@]|[./].")
 """A target that makes a good name for a result, as "DOC-1" does and "13" or "open" do not."""
 JSON_DOCUMENT = re.compile(r"https?://.*|.*\.(json[l5c]?|ndjson|ipynb)", re.IGNORECASE)
@@ -148,7 +147,7 @@ class Provenance:
         if not (proposal and decision and start):
             return
         # Claude does not see the person's own calls, and a page is a part of what has been read whole.
-        if decision.by == "direct" or (proposal.server, proposal.tool) == PAGER:
+        if decision.by == "direct" or (proposal.server, proposal.tool) == (HOST, READ_RESULT_NAME):
             return
         visit = Visit(
             call_id=call.id,
