@@ -20,7 +20,7 @@ from turnstile.config import consent, keyring_store, project
 from turnstile.config.paths import state_dir, user_config
 from turnstile.config.settings import Settings
 from turnstile.config.validation import nearest
-from turnstile.core.gate.mistakes import NOT_RUNNING, find_mistakes
+from turnstile.core.gate.mistakes import find_mistakes
 from turnstile.core.options import ModelOptions
 from turnstile.core.tools.built_in import BUILT_IN_TOOLS
 from turnstile.core.tools.catalog import Catalog, ToolSnapshot
@@ -186,6 +186,6 @@ def _check_servers(findings: Findings, settings: Settings, infos: list[ServerInf
         findings.add("FAIL", "rule", str(unsafe))
     for rule in settings.rules:
         if mistake := mistakes.get(rule):
-            findings.add("note" if mistake.problem == NOT_RUNNING else "FAIL", "rule", str(mistake))
+            findings.add("note" if mistake.server_absent else "FAIL", "rule", str(mistake))
         else:
             findings.add("ok", "rule", f"'{rule}' ({rule.source})")

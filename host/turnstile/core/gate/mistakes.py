@@ -18,7 +18,6 @@ ARGUMENT = re.compile(
 )
 STEP = re.compile(r"""\.(\w+)|["']([^"']*)["']""")
 SHORT_NAME, LONG_NAME = 5, 9
-NOT_RUNNING = "matches no tool: its server is not running."
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Mistake:
     """The rest of a sentence that starts with the rule."""
     meant: tuple[Tool, ...] = ()
     """If it is plainly a misspelling: the tools that the rule was written for."""
+    server_absent: bool = False
+    """It may well be right, but its server's tools are not known."""
 
     @property
     def unsafe(self) -> bool:
@@ -49,7 +50,7 @@ def find_mistakes(rules: Iterable[Rule], servers: Sequence[ServerInfo], tools: S
         if covered := [tool for tool in known if rule.covers(tool)]:
             mistakes += _in_condition(rule, covered)
         elif patterns.parts(rule.tool)[0] in absent or rule.tool.removeprefix(patterns.CLAUDE_CODE) in absent:
-            mistakes.append(Mistake(rule, NOT_RUNNING))
+            mistakes.append(Mistake(rule, "matches no tool: its server is not running.", server_absent=True))
         else:
             mistakes.append(_in_pattern(rule, tools))
     return mistakes
