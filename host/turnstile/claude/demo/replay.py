@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from turnstile.base.wire import Json, of_type, parse_object, text_of
 from turnstile.core.context.compaction import INSTRUCTION
 from turnstile.core.context.prompts import NOTE
+from turnstile.core.gate.refusals import EDITED
 
-EDITED = "[The user edited this call's arguments to: "
 SUMMARY = "The script needs no notes: it looks everything up again for each prompt."
 LOST = "The conversation was compacted in the middle of this, and the script lost its place. Send the prompt again."
 NO_SERVER = "The loan server is not ready, or lacks a tool that the script needs. F2 shows its state; then ask again."

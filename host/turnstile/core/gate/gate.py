@@ -9,7 +9,7 @@ from functools import partial
 
 from turnstile.base import background
 from turnstile.base.account import account_name
-from turnstile.base.wire import Json, dumps, shorten, text_block, text_of
+from turnstile.base.wire import Json, dumps, text_block, text_of
 from turnstile.core.calls import Call, value_id
 from turnstile.core.events import (
     CallDecided,
@@ -163,7 +163,10 @@ class Gate:
                 return await self._pass(proposal, verdict, [])
         if decision.edited is None:
             return await self._send(proposal) is not None
-        return await self._send(replace(proposal, arguments=decision.edited), _edit_note(decision.edited)) is not None
+        return (
+            await self._send(replace(proposal, arguments=decision.edited), refusals.edit_note(decision.edited))
+            is not None
+        )
 
     async def _rejoin(self, call: Call, turn: Turn) -> bool:
         """For a call that passed the gate in an earlier run, and that its server has gone on with as a task."""
@@ -172,7 +175,7 @@ class Gate:
         self._emit(call, replace(call.proposal, at=time.time()))
         self._emit(call, TaskStarted(call.id, call.task.id, call.task.session))
         result = await self._ports.servers.rejoin(server, tool, call.task, partial(self._progressed, call))
-        self._finish(call, turn, result, note=_edit_note(call.edited), seconds=time.time() - call.start.at)
+        self._finish(call, turn, result, note=refusals.edit_note(call.edited), seconds=time.time() - call.start.at)
         return True
 
     async def _decide(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
@@ -270,12 +273,6 @@ class Gate:
 
     def _emit(self, call: Call, event: Event) -> None:
         self.run.emit(replace(event, parent=call.parent) if call.parent else event)
-
-
-def _edit_note(edited: Json | None) -> str:
-    if edited is None:
-        return ""
-    return f"[The user edited this call's arguments to: {shorten(dumps(edited), 20_000)}]"
 
 
 def _proposed(call: Call, tool: Tool, arguments: Json) -> CallProposed:

@@ -1,14 +1,15 @@
-"""What Claude is told about a call that the gate did not send."""
+"""What Claude is told about a call that the gate did not send, or not as it was proposed."""
 
 import difflib
 from collections.abc import Collection
 
-from turnstile.base.wire import INVALID_JSON, Json, dumps
+from turnstile.base.wire import INVALID_JSON, Json, dumps, shorten
 from turnstile.core.events import CallDecided
 from turnstile.core.tools.tool import HOST, Result, Tool
 from turnstile.privacy.secrets import SECRET
 from turnstile.schema.validation import Problem, problems
 
+EDITED = "[The user edited this call's arguments to: "
 TOOL_CHANGED = Result.of("Not run: the tool changed or went away while the call waited.", "not_started")
 
 
@@ -49,3 +50,7 @@ def denial(decision: CallDecided) -> Result:
         return Result.of(f"Denied by the user's settings ({decision.who}). Do not retry or work around it.", "denied")
     advice = f"Their reason: {decision.reason}" if decision.reason.strip() else "Do not retry it unless they ask."
     return Result.of(f"The user denied this call. {advice}", "denied")
+
+
+def edit_note(edited: Json | None) -> str:
+    return "" if edited is None else f"{EDITED}{shorten(dumps(edited), 20_000)}]"
