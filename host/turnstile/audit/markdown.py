@@ -15,6 +15,7 @@ from turnstile.core.events import (
     ReplyReceived,
     RunEnded,
 )
+from turnstile.core.tools.run_program import RUN_PROGRAM
 from turnstile.core.trace import OUTCOME_LABELS, CallRecord, trace
 from turnstile.privacy.hidden_characters import escaped
 
@@ -27,6 +28,7 @@ def markdown(events: Sequence[Event], result: Callable[[str], str | None] | None
 def _parts(events: Sequence[Event], result: Callable[[str], str | None] | None) -> Iterator[str]:
     calls = {(record.parent, record.call_id): record for record in trace(events) if isinstance(record, CallRecord)}
     finishes = {(event.parent, event.call_id): event for event in events if isinstance(event, CallFinished)}
+    programs = {call.call_id for call in calls.values() if call.tool == RUN_PROGRAM.tool.name}
     answering = False
     for event in events:
         match event:
@@ -40,7 +42,7 @@ def _parts(events: Sequence[Event], result: Callable[[str], str | None] | None) 
                 answering = True
                 yield text_of(event.content, "").strip()
             case CallProposed() if call := calls.pop(key := (event.parent, event.call_id), None):
-                yield _call(call)
+                yield _call(call, caller="program" if call.parent in programs else "subagent")
                 if result and (finish := finishes.get(key)):
                     media = [f"[{block['type']}]" for block in of_type(finish.content, *MEDIA)]
                     whole = result(finish.call_id) if finish.stored else None
@@ -53,9 +55,9 @@ def _parts(events: Sequence[Event], result: Callable[[str], str | None] | None) 
                 yield f"Stopped: {_code(event.text)}"
 
 
-def _call(call: CallRecord) -> str:
+def _call(call: CallRecord, *, caller: str) -> str:
     name = _code(f"{call.server}.{call.tool}" if call.server else call.tool)
-    line = f"- {'(subagent) ' if call.parent else ''}{name} {_code(dumps(call.arguments))}"
+    line = f"- {f'({caller}) ' if call.parent else ''}{name} {_code(dumps(call.arguments))}"
     if call.final_arguments != call.arguments:
         line += f", edited to {_code(dumps(call.final_arguments))}"
     line += f": {OUTCOME_LABELS[call.outcome]}"

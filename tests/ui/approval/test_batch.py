@@ -1,5 +1,8 @@
 """Several calls at once: the table, and what "allow all" covers."""
 
+from types import SimpleNamespace
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
@@ -86,6 +89,17 @@ async def test_a_row_that_cannot_show_its_values_does_not_count_as_seen(card, ho
         assert amounts(home) == [0, 1, 2]
 
 
+async def test_allowing_a_row_that_was_shown_in_part_opens_it_first(card, home):
+    async with card(*(pay(n, to=f"{n}\n" + "another line\n" * 9 + "the end") for n in range(2))) as user:
+        await user.sees("more lines below")
+        await user.answer("y")
+        await user.sees("1 of 2", "the end")
+        assert home.calls() == []
+        await user.answer("y")
+        await user.until(home.calls)
+        assert amounts(home) == [0]
+
+
 async def test_tools_have_a_table_each_and_currencies_a_total_each(card, home, snapshot):
     home.add_server(tools=[PAY, tool("tag")])
     calls = [pay(5, currency="EUR"), call("bank__tag", order_id=10001), pay(5, currency="USD"), pay(5, currency="EUR")]
@@ -115,8 +129,24 @@ class Row:
 
     job, evidence = "", Evidence()
 
-    def __init__(self, arguments):
+    def __init__(self, arguments, open_world=False):
         self.arguments = arguments
+        self.request = SimpleNamespace(tool=SimpleNamespace(open_world=open_world))
+
+
+@pytest.mark.parametrize(
+    ("key", "end", "open_world", "hides"),
+    [
+        ("reason", "as before", False, False),
+        ("reason", "to GB29NWBK60161331926819", False, True),
+        ("body", "as before", True, True),
+        ("command", "and wipe it", False, True),
+        ("query", "or true", False, True),
+    ],
+)
+def test_only_the_end_of_a_remark_may_go_unseen(key, end, open_world, hides):
+    rows = [Row({key: f"{'one more word ' * 5}{n} {end}"}, open_world) for n in range(2)]
+    assert Table(rows, 40).hides(rows[0]) is hides
 
 
 async def test_a_table_survives_any_size_of_window(card, home):

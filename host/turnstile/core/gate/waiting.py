@@ -21,14 +21,14 @@ def approve_id(conversation: str, waiting: Iterable[CallProposed]) -> str:
 def what_changed(shown: CallProposed, now: CallProposed) -> str:
     """In words; empty if an answer to `shown` covers `now`."""
     changes = []
-    if shown.fingerprint != now.fingerprint:
-        changes.append("the tool's definition or its server's command has changed")
     if dumps(shown.arguments, sort_keys=True) != dumps(now.arguments, sort_keys=True):
         changes.append("the arguments have changed")
     if shown.setup:
         for name in shown.setup | now.setup:
             if shown.setup.get(name) != now.setup.get(name):
                 changes.append(f"{name} was {_setting(shown, name)} and is now {_setting(now, name)}")
+    if shown.fingerprint != now.fingerprint:  # Last, since it says the least.
+        changes.append("the tool's definition or its server's command has changed")
     return "; ".join(changes)
 
 

@@ -71,7 +71,8 @@ class CardBody(VerticalGroup):
         """What is on screen when the person acts counts as seen."""
         if self.tabular:
             self._table.note_seen()
-        if self._sheet.display and self._batch.current:
+        is_cut_preview = self.tabular and self._sheet.max_scroll_y > 0
+        if self._sheet.display and not is_cut_preview and self._batch.current:
             self._batch.current.seen = True
 
     def move(self, key: str) -> bool:

@@ -28,6 +28,7 @@ from turnstile.ui.widgets.text_box import TextBox
 ALLOW_ALL = "ctrl+y"
 """Not a letter: no sentence that is typed by mistake can start with it."""
 ANSWER_KEYS = {"y", "a", "e", "n", "r", "l", ALLOW_ALL}
+ALLOWING_KEYS = {"y", "a"}
 VIEW_KEYS = {"s", "v"}
 SHARE_OF_SCREEN = 0.55
 FRAME_COLUMNS = 3
@@ -284,7 +285,10 @@ class ApprovalCard(VerticalGroup, can_focus=True):
             "e": partial(self._dialogs.edit, call),
             "a": partial(self._dialogs.always, call),
         }
-        actions[key]()
+        if key in ALLOWING_KEYS and self._body.tabular and not call.seen:
+            self._body.opened = True  # An answer covers only what was shown.
+        else:
+            actions[key]()
         self._after_answer()
 
     def _allow_all(self, pressed: float) -> None:

@@ -11,7 +11,7 @@ from functools import cached_property
 from rich.cells import cell_len, chop_cells
 
 from turnstile.base.wire import Json
-from turnstile.core.gate.provenance.values import name_words
+from turnstile.core.gate.provenance.values import ADDRESS, name_words, role_of_name
 from turnstile.render.lines import clip
 from turnstile.ui.approval.details import label_for
 from turnstile.ui.approval.waiting import State, WaitingCall
@@ -69,11 +69,11 @@ class Column:
         return padding + text if self.kind is Kind.NUMBER else text + padding
 
     def hides(self, call: WaitingCall) -> bool:
-        """Whether it leaves out more of the call than the end of a sentence."""
+        """Whether it leaves out more of the call than the end of a remark."""
         text = self.cells.get(call, "")
         if not text or self.kind in ADDED_KINDS or cell_len(text[: self.width + 1]) <= self.width:
             return False
-        return not (self.width and self.kind is Kind.PROSE and _is_sentence(text))
+        return not (self.width and self.kind is Kind.PROSE and _is_remark(self.heading, text, call))
 
 
 class Table:
@@ -176,8 +176,11 @@ def _is_prose(text: str) -> bool:
     return "\n" in text or (text.count(" ") >= 2 and not re.match(r"[/~.]|\w:", text))
 
 
-def _is_sentence(cell: str) -> bool:
-    return _is_prose(cell) and len(cell) <= LONGEST_SENTENCE and LINE_END not in cell
+def _is_remark(key: str, cell: str, call: WaitingCall) -> bool:
+    """Such as a reason for the record. The end of a command, a query or a letter can change what it does."""
+    if role_of_name(key) != "prose" or "query" in name_words(key) or call.request.tool.open_world:
+        return False
+    return _is_prose(cell) and len(cell) <= LONGEST_SENTENCE and LINE_END not in cell and not ADDRESS.search(cell)
 
 
 def _without_middle(text: str, width: int) -> str:

@@ -4,11 +4,13 @@ import asyncio
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from turnstile.base.wire import Json
+from turnstile.base.wire import Json, shorten
 from turnstile.core.gate.policy import Grant
 from turnstile.core.ports import Answer, ApprovalRequest
 from turnstile.ui.widgets import pause
 from turnstile.ui.widgets.symbols import as_json, reveal_line
+
+LONGEST_GIST_LINE = 160
 
 
 class State(Enum):
@@ -44,7 +46,7 @@ class WaitingCall:
         self.edits = 0
         self.since = pause.now()
         self.seen = False
-        """Whether it has been on screen: opened, or as a row that leaves out no more than the end of a sentence."""
+        """Whether it has been on screen: opened, or as a row that leaves out no more than the end of a remark."""
         if request.draft is not None:
             self._take(request.draft)
 
@@ -76,7 +78,7 @@ class WaitingCall:
         request = self.request
         cautions = []
         if request.obstacle:
-            cautions.append(f"It cannot be sent now, so allowing leaves it waiting: {request.obstacle}")
+            cautions.append(f"It cannot be sent now, so allowing leaves it waiting: {_gist(request.obstacle)}")
         if request.changed:
             cautions.append(f"Changed since it was last shown: {request.changed}")
         if request.lapsed is not None:
@@ -160,3 +162,9 @@ class Batch:
         place = self.open.index(before) + steps
         self.current = self.open[max(0, min(place, len(self.open) - 1))]
         return self.current is not before
+
+
+def _gist(report: str) -> str:
+    """Its first and last line, so that a server's traceback does not push the arguments out of sight."""
+    first, *rest = report.strip().split("\n")
+    return " … ".join(shorten(line.strip(), LONGEST_GIST_LINE) for line in (first, *rest[-1:]))

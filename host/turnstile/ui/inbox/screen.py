@@ -89,7 +89,7 @@ class InboxScreen(ModalScreen[None]):
             self._read(conversation)
 
     async def _ask(self, request: ApprovalRequest, job: TakenJob) -> Answer | None:
-        return await self.card.approve(request, f"{_age(job)} ago · {job.id} · {shorten(one_line(job.title), 100)}")
+        return await self.card.approve(request, f"{shorten(one_line(job.title), 100)} · {_age(job)} ago · {job.id}")
 
     def _show_source(self, request: ApprovalRequest, place: Place) -> None:
         self._read(request.conversation, place)
@@ -146,5 +146,5 @@ def _line(job: TakenJob) -> Content:
     sign, look = SIGNS[job.stage]
     text = job.outcome[:300].replace("**", "") or job.title
     return Content.assemble(
-        (f"{sign} {job.stage.value:12}", look), (f" {job.id} {_age(job):>6}  ", MUTED), one_line(text)
+        (f"{sign} {job.stage.value:12}", look), (f" {job.id:12} {_age(job):>6}  ", MUTED), one_line(text)
     )

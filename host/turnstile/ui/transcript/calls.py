@@ -208,6 +208,8 @@ class Call(Row):
                 return f"allowed by {who}" if edited is None else f"edited by {who}"
             case CallDecided(allowed=True, by="direct", who=who):
                 return f"run by {who}"
+            case CallDecided(allowed=True, by="mode") if self.name == PROGRAM:
+                return ""  # It is no "trusted read": each call that it makes has a decision of its own.
             case CallDecided(allowed=True, who=who):
                 return who
         return ""
