@@ -16,6 +16,7 @@ from turnstile.config.load import load_settings
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NEED_A_PERSON = ("replay:replay", "server_login:login", "server_login:logout", "auth:login", "auth:secret")
+APPROVE_ID = re.compile(r"\b\w{8}-[0-9a-f]{10}\b")
 
 
 def blocks(language, holding=""):
@@ -25,6 +26,15 @@ def blocks(language, holding=""):
         for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
         if re.search(holding, block)
     ]
+
+
+def write_files(commands):
+    for text_of_file, name in re.findall(r"printf '(.*)' > (\S+)", commands):
+        Path(name).write_text(text_of_file.replace("\\n", "\n"))
+
+
+def without_ids(output):
+    return re.sub(r"toolu_\w+", "CALL", APPROVE_ID.sub("ID", output))
 
 
 @pytest.mark.parametrize("block", blocks("toml"))
@@ -43,8 +53,7 @@ def test_the_commands_of_an_example_run(block, cli, api, home, monkeypatch):
     tools = [tool("get_application", read_only=True), tool("add_note"), tool("record_decision")]
     home.add_server("loans", tools)
 
-    for text_of_file, name in re.findall(r"printf '(.*)' > (\S+)", block):
-        Path(name).write_text(text_of_file.replace("\\n", "\n"))
+    write_files(block)
 
     for line in re.findall(r"\bturnstile(?![-\w/])([^>\n]*)", re.sub(r"#.*", "", block)):
         words = shlex.split(line)
@@ -59,6 +68,24 @@ def test_the_commands_of_an_example_run(block, cli, api, home, monkeypatch):
         api.script = lambda _: Reply([text("Done")])
         done = cli(*words)
         assert done.status == 0, (line, done.err)
+
+
+def test_the_walkthroughs_commands_print_what_it_quotes(cli):
+    page = (ROOT / "docs/walkthrough.md").read_text()
+    shown = "".join(re.findall(r"```console\n(.*?)```", page, re.DOTALL))
+    printed = ""
+    for step in shown.split("$ ")[1:]:
+        command, *quoted = step.splitlines()
+        if command.startswith("printf"):
+            write_files(command)
+            continue
+        if real_id := APPROVE_ID.search(printed):
+            command = APPROVE_ID.sub(real_id[0], command)
+        done = cli(*shlex.split(command)[1:])
+        printed = done.err + done.out
+        for line in quoted:
+            assert without_ids(line).rstrip("… ") in without_ids(printed)
+    assert len(json.loads(cli("pending", "--json").out)) == 4
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

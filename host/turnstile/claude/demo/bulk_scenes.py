@@ -45,18 +45,18 @@ def add_notes(_: str) -> Scene:
         return none_found(page)
     first, *rest = (loan_call("add_note", application_id=each["application_id"], text=FOLLOW_UP) for each in found)
     guide = (
-        "Each note changes data, so each would ask. **Try a rule:** press `a`, read the rule that it will save and "
+        "Each note changes data, so each would ask. **Try “always”:** press `a`, read the grant that it will save and "
         "press Enter. The other notes then need no answer, since their ids come from the server's own records."
     )
     notes = yield Turn(guide, [first])
     if not notes[0].data:
         return paragraphs(f"**I stopped at the first note.** {trouble(notes[0])}", edits(notes[0]))
     if rest:
-        notes += yield Turn("Now the others. Any that no rule covers are listed for you to answer.", rest)
+        notes += yield Turn("Now the others. Any that no grant covers are listed for you to answer.", rest)
     return paragraphs(
         f"**{sum(bool(note.data) for note in notes)} of {len(notes)} notes were added.**",
         "\n".join(_note_line(note, found) for note in notes),
-        "Each call's row says who or what let it through. `/permissions` lists saved rules and revokes them.",
+        "Each call's row says who or what let it through. `/permissions` lists your grants and revokes them.",
     )
 
 
