@@ -16,7 +16,7 @@ def context_use(conversation: Conversation) -> dict[str, int]:
     servers: dict[str, str] = {}
 
     def server(name: str) -> str:
-        return conversation.routes.get(name, ["Anthropic"])[0]
+        return conversation.routes[name].server if name in conversation.routes else "Anthropic"
 
     for message in conversation.request_messages():
         for block in message["content"]:

@@ -23,6 +23,7 @@ from turnstile.core.events import (
     ToolRefused,
     ToolsChanged,
 )
+from turnstile.core.tools.tool import Route, Routes, read_routes
 from turnstile.privacy.secrets import SECRET_NOTE
 
 MEDIA_KEPT, MEDIA_BYTES_KEPT = 20, 12_000_000
@@ -45,11 +46,11 @@ class History:
     def __init__(self, id_prefix: str = "") -> None:
         self.prefix: PrefixFixed | None = None
         self.tools: list[Json] = []
-        self.routes: dict[str, list[str]] = {}
+        self.routes: Routes = {}
         self.gone: list[str] = []
         self.skills: list[str] = []
         """Those that Claude has been told of."""
-        self.refused_tools: dict[tuple[str, str, str], str] = {}
+        self.refused_tools: dict[Route, str] = {}
 
         self.messages: list[Json] = []
         self.last_reply: ReplyReceived | None = None
@@ -155,15 +156,20 @@ class History:
                 self.standing_prompts[-1].progress = Progress.IN_WORK
                 self._add_note(event.note)
             case PrefixFixed():
-                self.prefix, self.tools, self.routes, self.gone = event, event.tools, event.routes, []
+                self.prefix = event
+                self.tools = event.tools
+                self.routes = read_routes(event.routes)
+                self.gone = []
                 self.skills = event.skills
                 self._start_afresh(self.messages)
             case ToolsChanged():
-                self.tools, self.routes, self.gone = [*self.tools, *event.added], self.routes | event.routes, event.gone
+                self.tools = [*self.tools, *event.added]
+                self.routes = self.routes | read_routes(event.routes)
+                self.gone = event.gone
                 self.skills = [*self.skills, *event.skills]
                 self._add_note(event.note)
             case ToolRefused():
-                self.refused_tools[event.server, event.tool, event.fingerprint] = event.reason
+                self.refused_tools[Route(event.server, event.tool, event.fingerprint)] = event.reason
             case ContextCompacted():
                 self._compact(event)
             case HistoryRepaired():

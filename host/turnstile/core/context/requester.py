@@ -23,7 +23,7 @@ from turnstile.core.options import Options
 from turnstile.core.ports import Fault, Model, ModelInfo, Request, RequestRefused
 from turnstile.core.tools.catalog import Catalog
 from turnstile.core.tools.prefix import PrefixBuilder
-from turnstile.core.tools.tool import Tool
+from turnstile.core.tools.tool import Tool, read_routes
 
 Remedy = Repair | Literal["compaction", "previews"]
 
@@ -116,7 +116,7 @@ class Requester:
         # Notes on changed tools went with the old messages, so the prefix has to say it all.
         prefix = self._prefix_builder.prefix(self._catalog.snapshot(), info, options)
         skills_came = conversation.prefix and conversation.prefix.skills != conversation.skills
-        if (prefix.tools, prefix.routes) != (conversation.tools, conversation.routes) or skills_came:
+        if (prefix.tools, read_routes(prefix.routes)) != (conversation.tools, conversation.routes) or skills_came:
             self._emit(prefix)
         return True
 
@@ -192,9 +192,8 @@ class Requester:
         if refusal.fault == "feature":
             return True
         if refusal.fault == "tool" and (route := self._conversation.routes.get(refusal.tool_name)):
-            server, tool, fingerprint = route
-            self._emit(ToolRefused(server, tool, fingerprint, str(refusal)))
-            self._emit(Noticed(f"Going on without {server}.{tool}. {refusal}"))
+            self._emit(ToolRefused(route.server, route.tool, route.fingerprint, str(refusal)))
+            self._emit(Noticed(f"Going on without {route.server}.{route.tool}. {refusal}"))
             return True
         for remedy in REMEDIES.get(refusal.fault, ()):
             if remedy not in tries.remedies and await self._try(remedy, options, tries):

@@ -6,7 +6,7 @@ from turnstile.base.wire import Json, text_block
 from turnstile.core.calls import Call
 from turnstile.core.conversation import Conversation
 from turnstile.core.events import CallFinished, CallProposed, Emit
-from turnstile.core.tools.tool import Result
+from turnstile.core.tools.tool import Result, Route
 
 MOST_WRITES_LISTED, MOST_READS_LISTED = 200, 30
 ARGUMENTS_LENGTH = 120
@@ -68,9 +68,8 @@ def _close_up_to_waiting(calls: Iterable[Call], conversation: Conversation, caus
 
 def _close(call: Call, conversation: Conversation, cause: str, emit: Emit) -> None:
     if not call.proposal:
-        name = call.use["name"]
-        server, tool, _ = conversation.routes.get(name, ("", name, ""))
-        emit(CallProposed(call.id, server, tool, call.use["input"], parent=call.parent))
+        route = Route.of(call.use["name"], conversation.routes)
+        emit(CallProposed(call.id, route.server, route.tool, call.use["input"], parent=call.parent))
     result = _unfinished(call, cause)
     content = [*result.content, *close_children(call, conversation, cause, emit)]
     emit(CallFinished(call.id, result.outcome, content, parent=call.parent))

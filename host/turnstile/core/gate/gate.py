@@ -31,7 +31,7 @@ from turnstile.core.gate.proposal import Proposal
 from turnstile.core.gate.turn import Line, Passing, Turn
 from turnstile.core.gate.waiting import what_changed
 from turnstile.core.run import Run
-from turnstile.core.tools.tool import HOST, Result, TaskHandle, Tool
+from turnstile.core.tools.tool import HOST, Result, Route, TaskHandle, Tool
 from turnstile.privacy.secrets import SECRET
 
 MOST_CALLS_TO_A_SERVER = 32
@@ -107,13 +107,13 @@ class Gate:
     def _propose(self, call: Call, turn: Turn) -> Proposal | None:
         """None if the call is finished at once, with what Claude has to fix."""
         name, shown = call.use["name"], call.proposal
-        server, tool_name, _ = turn.routes.get(name, ("", name, ""))
-        entry = self._ports.catalog.snapshot().entries.get((server, tool_name))
+        route = Route.of(name, turn.routes)
+        entry = self._ports.catalog.snapshot().entries.get((route.server, route.tool))
         if not entry and shown and (obstacle := self._obstacle(shown.server)):
             stand_in = Tool(shown.server, shown.tool, "", {})
             return Proposal(call=call, turn=turn, tool=stand_in, arguments=shown.arguments, obstacle=obstacle)
         if not entry or not turn.offered(entry.tool):
-            self._emit(call, CallProposed(call.id, server, tool_name, call.use["input"]))
+            self._emit(call, CallProposed(call.id, route.server, route.tool, call.use["input"]))
             self._finish(call, turn, refusals.unknown_tool(name, turn.routes))
             return None
 
@@ -127,7 +127,7 @@ class Gate:
             self._finish(call, turn, invalid)
             return None
         evidence = None if tool.harmless else guard.examine(self.run.provenance, tool, arguments, arguments)
-        built_in = self._built_ins.get((server, tool_name))
+        built_in = self._built_ins.get((route.server, route.tool))
         return Proposal(
             call=call,
             turn=turn,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from turnstile.core.context.large_results import ResultBudget
 from turnstile.core.ports import Proposer
-from turnstile.core.tools.tool import Tool
+from turnstile.core.tools.tool import Routes, Tool
 
 Passing = asyncio.Future[bool]
 """Ends with whether a call and all those ahead of it have finished."""
@@ -35,7 +35,7 @@ class Turn:
     """The calls of one reply, or those that a program awaits at once."""
 
     proposer: Proposer
-    routes: dict[str, list[str]]
-    """For each name that the proposer may use: the server, the tool and its fingerprint."""
+    routes: Routes
+    """The names that the proposer may use."""
     offered: Callable[[Tool], bool] = lambda _: True
     results: ResultBudget

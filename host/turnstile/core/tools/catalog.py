@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from turnstile.base.errors import Unconvertible
 from turnstile.core.ports import Servers
 from turnstile.core.tools.skill import LOAD_SKILL_NAME, ServerSkill, Skill
-from turnstile.core.tools.tool import Converted, ServerInfo, Tool
+from turnstile.core.tools.tool import Converted, Route, ServerInfo, Tool
 
 Key = tuple[str, str]
 
@@ -18,8 +18,8 @@ class Entry:
     converted: Converted
 
     @property
-    def route(self) -> tuple[str, str, str]:
-        return self.tool.server, self.tool.name, self.tool.fingerprint
+    def route(self) -> Route:
+        return Route(self.tool.server, self.tool.name, self.tool.fingerprint)
 
 
 @dataclass(frozen=True)

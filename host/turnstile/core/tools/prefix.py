@@ -72,7 +72,7 @@ class PrefixBuilder:
     def update(self, snapshot: ToolSnapshot, info: ModelInfo, options: Options) -> PrefixFixed | ToolsChanged | None:
         """What must be recorded, if anything, so that the next request offers the current tools."""
         conversation = self._conversation
-        refused = {name for name, route in conversation.routes.items() if tuple(route) in conversation.refused_tools}
+        refused = {name for name, route in conversation.routes.items() if route in conversation.refused_tools}
         if (
             not conversation.prefix
             or refused
@@ -82,7 +82,7 @@ class PrefixBuilder:
             return self.prefix(snapshot, info, options)
 
         entries = self._entries(snapshot)
-        known = {tuple(route) for route in conversation.routes.values()}
+        known = set(conversation.routes.values())
         new = _named([entry for entry in entries if entry.route not in known], conversation.routes)
         if new and not info.deferral:
             return self.prefix(snapshot, info, options)
@@ -90,12 +90,12 @@ class PrefixBuilder:
         gone = [
             name
             for name, route in conversation.routes.items()
-            if tuple(route) not in current and (route[0] not in snapshot.starting or name in conversation.gone)
+            if route not in current and (route.server not in snapshot.starting or name in conversation.gone)
         ]
         skills = [skill for skill in self._skills(snapshot) if skill.name not in conversation.skills]
         if not (new or skills) and gone == conversation.gone:
             return None
-        newcomers = {entry.tool.server for entry in new.values()} - {route[0] for route in known}
+        newcomers = {entry.tool.server for entry in new.values()} - {route.server for route in known}
         notes = [
             _listing("No longer available, or replaced: ", [name for name in gone if name not in conversation.gone]),
             _listing("Available again: ", [name for name in conversation.gone if name not in gone]),
@@ -131,7 +131,7 @@ class PrefixBuilder:
     def _is_wrongly_strict(self, snapshot: ToolSnapshot, info: ModelInfo) -> bool:
         """Whether the saved prefix has `strict` for a model or a tool that does not qualify now."""
         conversation = self._conversation
-        strict = {tuple(conversation.routes[tool["name"]]) for tool in conversation.tools if tool.get("strict")}
+        strict = {conversation.routes[tool["name"]] for tool in conversation.tools if tool.get("strict")}
         if not info.strict:
             return bool(strict)
         return any(entry.converted.strict_cost is None and entry.route in strict for entry in snapshot.entries.values())

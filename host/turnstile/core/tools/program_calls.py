@@ -13,7 +13,7 @@ from turnstile.core.gate.turn import Turn
 from turnstile.core.tools import save_file
 from turnstile.core.tools.program_port import ProgramAsk, ProgramFault
 from turnstile.core.tools.read_result import stored_text
-from turnstile.core.tools.tool import HOST, Tool
+from turnstile.core.tools.tool import HOST, Route, Tool
 
 SAVE = save_file.SAVE_FILE.tool
 LONGEST_ARGUMENTS = 20_000_000
@@ -32,7 +32,7 @@ class ProgramCalls:
         context = replace(self._run.options.context, turn_tokens=sys.maxsize)
         self._turn = Turn(
             proposer="program",
-            routes={**invocation.turn.routes, SAVE.id: [HOST, SAVE.name, SAVE.fingerprint]},
+            routes={**invocation.turn.routes, SAVE.id: Route(HOST, SAVE.name, SAVE.fingerprint)},
             offered=_offered,
             results=ResultBudget(context, sys.maxsize, self._run.journal),
         )

@@ -10,7 +10,7 @@ from turnstile.core.gate import refusals
 from turnstile.core.gate.gate import BuiltIn, Invocation
 from turnstile.core.tools.program_calls import ProgramCalls
 from turnstile.core.tools.program_port import Program
-from turnstile.core.tools.tool import RUN_PROGRAM_NAME, Result, host_tool
+from turnstile.core.tools.tool import RUN_PROGRAM_NAME, Result, Routes, host_tool
 
 DESCRIPTION = """\
 Run Python that calls tools, for work over many records or to move large data: only what it prints comes back. For a \
@@ -49,7 +49,7 @@ async def _run(invocation: Invocation) -> Result | None:
     return Result.of("\n\n".join(filter(None, parts)), "failed")
 
 
-def _unknown_tools(code: str, routes: dict[str, list[str]]) -> list[str]:
+def _unknown_tools(code: str, routes: Routes) -> list[str]:
     """A misspelt name is better found before the first call than after the hundredth."""
     found = []
     with suppress(SyntaxError, ValueError, RecursionError):

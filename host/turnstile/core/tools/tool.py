@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnstile.base.wire import Json, dumps, text_block
 
@@ -82,6 +82,26 @@ def host_tool(name: str, description: str, *, required: list[str], read_only: bo
     schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
     hints = {"readOnlyHint": read_only, "openWorldHint": False}
     return Tool(HOST, name, description, schema, hints, trusted=True, origin="built in", from_host=True)
+
+
+class Route(NamedTuple):
+    """Where a name that Claude calls leads. Events hold it as a list."""
+
+    server: str
+    tool: str
+    fingerprint: str = ""
+
+    @staticmethod
+    def of(name: str, routes: "Routes") -> "Route":
+        """A name that leads nowhere has no server."""
+        return routes.get(name) or Route(server="", tool=name)
+
+
+Routes = dict[str, Route]
+
+
+def read_routes(saved: dict[str, list[str]]) -> Routes:
+    return {name: Route(*route) for name, route in saved.items()}
 
 
 @dataclass(frozen=True)
