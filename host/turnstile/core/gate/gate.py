@@ -95,15 +95,6 @@ class Gate:
                     line.join(passing, alone=alone)
         await self.run.journal.flush()
 
-    async def submit_own(self, call: Call, tool: Tool, turn: Turn) -> Result:
-        """A call that the person makes needs no approval, but refusals hold."""
-        proposal = Proposal(call=call, turn=turn, tool=tool, arguments=call.use["input"])
-        self._emit(call, _proposed(call, tool, proposal.arguments))
-        self._emit(call, CallDecided(call.id, True, "direct", account_name()))
-        result = await self._send(proposal)
-        await self.run.journal.flush()
-        return result or Result.of("Not started: the time limit was reached.", "not_started")
-
     def _propose(self, call: Call, turn: Turn) -> Proposal | None:
         """None if the call is finished at once, with what Claude has to fix."""
         name, shown = call.use["name"], call.proposal
@@ -139,11 +130,6 @@ class Gate:
             replaced=partial(built_in.replaced, self.run) if built_in and built_in.replaced else None,
         )
 
-    def _unknown_placeholders(self, arguments: Json, turn: Turn) -> Result | None:
-        """A program's arguments are data, in which anything may look like one."""
-        unknown = self.run.hidden.unknown_in(arguments) if self.run.hidden and turn.proposer != "program" else []
-        return refusals.unknown_placeholders(unknown) if unknown else None
-
     async def _pass(self, proposal: Proposal, verdict: Verdict, ahead: list[Passing]) -> bool:
         """Whether the call and those ahead of it have finished."""
         call = proposal.call
@@ -167,16 +153,6 @@ class Gate:
             await self._send(replace(proposal, arguments=decision.edited), refusals.edit_note(decision.edited))
             is not None
         )
-
-    async def _rejoin(self, call: Call, turn: Turn) -> bool:
-        """For a call that passed the gate in an earlier run, and that its server has gone on with as a task."""
-        assert call.proposal and call.start and call.task
-        server, tool = call.proposal.server, call.proposal.tool
-        self._emit(call, replace(call.proposal, at=time.time()))
-        self._emit(call, TaskStarted(call.id, call.task.id, call.task.session))
-        result = await self._ports.servers.rejoin(server, tool, call.task, partial(self._progressed, call))
-        self._finish(call, turn, result, note=refusals.edit_note(call.edited), seconds=time.time() - call.start.at)
-        return True
 
     async def _decide(self, proposal: Proposal, verdict: Verdict) -> CallDecided | None:
         """None if the call goes on waiting."""
@@ -243,9 +219,6 @@ class Gate:
             proposal.tool, proposal.arguments, partial(self._progressed, call), on_task
         )
 
-    def _progressed(self, call: Call, done: float, total: float | None, message: str | None) -> None:
-        self._emit(call, CallProgressed(call.id, done, total, message))
-
     def _finish(self, call: Call, turn: Turn, result: Result, *, note: str = "", seconds: float = 0.0) -> None:
         content, stored = result.content, False
         if result.outcome != "done":
@@ -260,6 +233,33 @@ class Gate:
             content = [text_block(note), *content]
         lost_secrets = result.outcome != "not_started" and SECRET in text_of(content)
         self._emit(call, CallFinished(call.id, result.outcome, content, seconds, stored, lost_secrets))
+
+    async def submit_own(self, call: Call, tool: Tool, turn: Turn) -> Result:
+        """A call that the person makes needs no approval, but refusals hold."""
+        proposal = Proposal(call=call, turn=turn, tool=tool, arguments=call.use["input"])
+        self._emit(call, _proposed(call, tool, proposal.arguments))
+        self._emit(call, CallDecided(call.id, True, "direct", account_name()))
+        result = await self._send(proposal)
+        await self.run.journal.flush()
+        return result or Result.of("Not started: the time limit was reached.", "not_started")
+
+    async def _rejoin(self, call: Call, turn: Turn) -> bool:
+        """For a call that passed the gate in an earlier run, and that its server has gone on with as a task."""
+        assert call.proposal and call.start and call.task
+        server, tool = call.proposal.server, call.proposal.tool
+        self._emit(call, replace(call.proposal, at=time.time()))
+        self._emit(call, TaskStarted(call.id, call.task.id, call.task.session))
+        result = await self._ports.servers.rejoin(server, tool, call.task, partial(self._progressed, call))
+        self._finish(call, turn, result, note=refusals.edit_note(call.edited), seconds=time.time() - call.start.at)
+        return True
+
+    def _unknown_placeholders(self, arguments: Json, turn: Turn) -> Result | None:
+        """A program's arguments are data, in which anything may look like one."""
+        unknown = self.run.hidden.unknown_in(arguments) if self.run.hidden and turn.proposer != "program" else []
+        return refusals.unknown_placeholders(unknown) if unknown else None
+
+    def _progressed(self, call: Call, done: float, total: float | None, message: str | None) -> None:
+        self._emit(call, CallProgressed(call.id, done, total, message))
 
     def _runs_alone(self, tool: Tool) -> bool:
         built_in = self._built_ins.get((tool.server, tool.name))
