@@ -110,8 +110,7 @@ class Job(Session):
 
     async def check_rules(self) -> None:
         """For a job that nobody watches, before its first request: raises if a deny or ask rule is misspelt."""
-        policy = self.ports.policy
-        if all(rule.action == "allow" for rule in (*policy.machine_rules, *policy.rules)):
+        if all(rule.action == "allow" for rule in self.ports.policy.all_rules):
             return
         await self.ports.servers.settle(self.options.limits.seconds)
         if unsafe := [str(mistake) for mistake in self.ports.mistakes() if mistake.unsafe]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.cli.flags import settings_for
-from turnstile.cli.output import print_json
+from turnstile.cli.output import print_columns, print_json
 from turnstile.config import editing, other_hosts, project
 from turnstile.config.entries import address, command_line, server_entry
 from turnstile.config.load import load_settings
@@ -52,9 +52,7 @@ def show(args: Namespace) -> int:
         print_json([{"name": name, "state": state, "detail": detail} for name, state, detail in sorted(rows)])
         return 0
     rows = [("SERVER", "STATE", "COMMAND OR URL"), *((one_line(row[0]), row[1], row[2]) for row in sorted(rows))]
-    widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
-    for name, state, detail in rows:
-        print(f"{name:{widths[0]}}  {state:{widths[1]}}  {detail}")
+    print_columns(rows)
     return 0
 
 

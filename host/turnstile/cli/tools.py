@@ -8,7 +8,7 @@ from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json, parse_object, shorten, text_of, tokens
 from turnstile.claude.features import Features
 from turnstile.cli.flags import flags_to_start
-from turnstile.cli.output import print_json, print_text, tell
+from turnstile.cli.output import print_columns, print_json, print_text, tell
 from turnstile.cli.unattended import open_host
 from turnstile.core.conversation import Conversation
 from turnstile.core.tools.catalog import ToolSnapshot
@@ -36,14 +36,11 @@ async def show(args: Namespace) -> int:
         for definition in definitions:
             server, name, _ = prefix.routes[definition["name"]]
             tool = snapshot.tools[server, name]
-            rules = (*ports.policy.machine_rules, *ports.policy.rules)
-            conditional = any((rule.when or rule.guarded) and rule.covers(tool) for rule in rules)
+            conditional = any((rule.when or rule.guarded) and rule.covers(tool) for rule in ports.policy.all_rules)
             verdict = "by rule" if conditional else ports.policy.judge(tool, {}, job.id).action
             size = f"{tokens([definition])}{' on demand' if definition.get('defer_loading') else ''}"
             rows.append((shorten(one_line(tool.id), 60), definition["name"], verdict, size))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print_columns(rows)
     return 0
 
 

@@ -144,6 +144,10 @@ class Policy:
         """Apart from `rules`, so that a job neither saves nor lifts them."""
         return [rule for policy in self.machine for rule in policy.rules]
 
+    @property
+    def all_rules(self) -> list[Rule]:
+        return [*self.machine_rules, *self.rules]
+
     def capped(self, mode: Mode) -> Mode:
         """The nearest to it that the machine allows."""
         for policy in self.machine:
@@ -192,9 +196,7 @@ class Policy:
         return self.mode == mode or any(policy.mode == mode for policy in self.machine)
 
     def _ruled(self, action: Action, tool: Tool, arguments: Json) -> Verdict | None:
-        verdicts = (
-            rule.verdict(tool, arguments) for rule in (*self.machine_rules, *self.rules) if rule.action == action
-        )
+        verdicts = (rule.verdict(tool, arguments) for rule in self.all_rules if rule.action == action)
         return next(filter(None, verdicts), None)
 
 
