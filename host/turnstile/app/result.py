@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from turnstile.app.waiting import WaitingCall, call_json
 from turnstile.base.wire import Json
 from turnstile.core.events import CallFinished, CallProposed, Event, RunEnded, RunStarted
-from turnstile.core.gate.waiting import approve_id
+from turnstile.core.gate.waiting import LEFT_WAITING, approve_id
 from turnstile.core.spend import TOKEN_KINDS
 
 SUBTYPES = {
@@ -15,7 +15,6 @@ SUBTYPES = {
     "invalid_output": "error_max_structured_output_retries",
 }
 LIMIT_SUBTYPES = {"usd": "error_max_budget_usd", "tokens": "error_max_total_tokens", "seconds": "error_timeout"}
-LEFT_WAITING = RunEnded("waiting", "A call waits for approval.", "tool_use")
 UNFINISHED = RunEnded("interrupted", "It has not come to an end.")
 
 

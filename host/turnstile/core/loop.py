@@ -15,6 +15,7 @@ from turnstile.core.events import AnswerRejected, Emit, Noticed, PromptSent, Rep
 from turnstile.core.gate.closing import close_open_calls
 from turnstile.core.gate.gate import Gate
 from turnstile.core.gate.turn import Turn
+from turnstile.core.gate.waiting import LEFT_WAITING
 from turnstile.core.options import Options
 from turnstile.core.ports import ModelUnavailable
 from turnstile.core.tools.tool import Tool
@@ -50,7 +51,7 @@ class Agent:
             if conversation.open_calls:
                 await self.gate.submit(conversation.open_calls, await self._turn(options))
                 if conversation.waiting_calls:
-                    return RunEnded("waiting", "A call waits for approval.", "tool_use")
+                    return LEFT_WAITING
                 if conversation.open_calls and budget.stop:
                     return budget.stop
                 rounds.append(_signature(conversation))

@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Iterable
 
 from turnstile.base.wire import dumps
-from turnstile.core.events import CallProposed
+from turnstile.core.events import CallProposed, RunEnded
 
 DIGEST_LENGTH = 10
+LEFT_WAITING = RunEnded("waiting", "A call waits for approval.", "tool_use")
 
 
 def approve_id(conversation: str, waiting: Iterable[CallProposed]) -> str:
