@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import warnings
 import zlib
 from typing import TYPE_CHECKING
 
@@ -66,19 +65,18 @@ def _image(data: bytes) -> tuple[str, bytes]:
     Image.init()
     data = _without_damaged_extras(data) if data.startswith(PNG_SIGNATURE) else data
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=[name for name in Image.ID if name not in NEVER_OPENED])
-            if image.width * image.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            fits = max(image.size) <= LONGEST_SIDE and len(data) <= LARGEST_UNCHANGED
-            image.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
-            image.load()
-            upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            plain = upright and image.mode != "CMYK" and not getattr(image, "is_animated", False)
-            if fits and plain and image.format in API_FORMATS:
-                return Image.MIME[image.format], data
-            ImageOps.exif_transpose(image, in_place=True)
-            return _encoded(_shrunk(image), photo=image.format in ("JPEG", "MPO"))
+        image = Image.open(io.BytesIO(data), formats=[name for name in Image.ID if name not in NEVER_OPENED])
+        if image.width * image.height > MOST_PIXELS:
+            raise Image.DecompressionBombError
+        fits = max(image.size) <= LONGEST_SIDE and len(data) <= LARGEST_UNCHANGED
+        image.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
+        image.load()
+        upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        plain = upright and image.mode != "CMYK" and not getattr(image, "is_animated", False)
+        if fits and plain and image.format in API_FORMATS:
+            return Image.MIME[image.format], data
+        ImageOps.exif_transpose(image, in_place=True)
+        return _encoded(_shrunk(image), photo=image.format in ("JPEG", "MPO"))
     except Image.DecompressionBombError:
         raise Unusable(f"the image has more than {MOST_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
