@@ -165,7 +165,7 @@ class Memory:
             listen=self.person.listen,
             clock=WorkClock(),
         )
-        return Session(ports, replace(settings, **changed), self.journal, self.journal.events(), {})
+        return Session(ports, replace(settings, **changed), self.journal, self.journal.events())
 
     async def ask(self, prompt="Go", **options):
         return await self.open(**options).run(PromptSent(prompt))

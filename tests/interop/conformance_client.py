@@ -55,7 +55,10 @@ async def main(url):
     if os.environ["MCP_CONFORMANCE_SCENARIO"] == "auth/basic-cimd":
         client = OAuthClient(client_metadata_url="https://conformance-test.local/client-metadata.json")
     pool = ServerPool(accept)
-    pool.apply({"mock": ServerSettings(True, False, 60, 60, 60, url=url, oauth=client, roots=(".",))}, {})
+    patience = {"startup_timeout": 60, "timeout": 60, "max_call_seconds": 60}
+    pool.apply(
+        {"mock": ServerSettings(enabled=True, trusted=False, url=url, oauth=client, roots=(".",), **patience)}, {}
+    )
     try:
         for _ in range(LOGINS):
             if not await use_everything(pool):

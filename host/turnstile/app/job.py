@@ -41,7 +41,7 @@ class Job(Session):
         own_rules: Sequence[Rule],
         on_close: Callable[["Job"], None],
     ) -> None:
-        super().__init__(ports, settings, journal, history, {})
+        super().__init__(ports, settings, journal, history)
         self._settings = settings
         self._own_rules = own_rules
         self._open_journal = journal

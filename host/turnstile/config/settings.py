@@ -40,7 +40,7 @@ class Sandbox:
         return f"reads {reads}; writes {writes}; reaches {listed(self.network, self.deny_network, 'no network')}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ServerSettings:
     """Strings are as written: `${...}` is expanded only when the server connects."""
 
@@ -111,7 +111,7 @@ class BatchLimits:
     usd: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings(Options):
     permissions: Permissions
     rules: tuple[Rule, ...]

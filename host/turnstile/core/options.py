@@ -9,7 +9,7 @@ ProviderName = Literal["anthropic", "bedrock", "vertex", "foundry"]
 ServerTool = Literal["web_search", "web_fetch", "code_execution"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     name: str
     effort: Effort
@@ -30,7 +30,7 @@ class SubagentOptions:
     model: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Limits:
     turns: int
     usd: float
@@ -39,7 +39,7 @@ class Limits:
     seconds: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ContextOptions:
     result_tokens: int
     turn_tokens: int
@@ -47,7 +47,7 @@ class ContextOptions:
     compact_tokens: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ProgramLimits:
     seconds: float
     memory_mb: int
@@ -83,7 +83,7 @@ class HidingOptions:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     model: ModelOptions
     subagent: SubagentOptions

@@ -17,7 +17,7 @@ OnProgress = Callable[[float, float | None, str | None], None]
 OnTask = Callable[[TaskHandle], None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelInfo:
     window: int
     deferral: bool
@@ -25,7 +25,7 @@ class ModelInfo:
     priced: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     model: str
     effort: str

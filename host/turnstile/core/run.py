@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # It is loaded only if it is switched on.
     from turnstile.core.hiding.values import HiddenValues
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Ports:
     """A session's ways to the world outside the core."""
 

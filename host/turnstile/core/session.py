@@ -52,9 +52,7 @@ WRITE_GRACE_SECONDS = 3
 class Session:
     """Runs prompts in one conversation, one at a time, and saves all that happens."""
 
-    def __init__(
-        self, ports: Ports, options: Options, journal: Journal, history: Sequence[Event], launch: Json
-    ) -> None:
+    def __init__(self, ports: Ports, options: Options, journal: Journal, history: Sequence[Event]) -> None:
         self.ports, self.options, self.journal = ports, options, journal
         self.conversation = Conversation()
         self._provenance = Provenance(journal.result)
@@ -68,7 +66,8 @@ class Session:
         self.shared_purse: Purse | None = None
         """Money that it shares with other sessions, as the rows of a batch do."""
         self.window: int | None = None
-        self.launch = launch
+        self.launch: Json = {}
+        """Saved with each run, so that a later one can go on alike."""
         self._requester = Requester(self.conversation, ports.model, ports.catalog, self.emit)
         self._work: asyncio.Task[RunEnded] | None = None
         self._told: set[str] = set()

@@ -153,7 +153,16 @@ class _Tree:
         aligns: list[Align] = ["right" if all(_is_number(item.get(key)) for item in items) else "left" for key in keys]
         batches = [tuple(rows[at : at + ROWS_A_PART]) for at in range(0, len(rows), ROWS_A_PART)]
         return [
-            Rows(keys, tuple(aligns), widths, batch, plain_cell, batch is batches[0], batch is batches[-1], indent)
+            Rows(
+                keys,
+                tuple(aligns),
+                widths,
+                batch,
+                plain_cell,
+                first=batch is batches[0],
+                last=batch is batches[-1],
+                indent=indent,
+            )
             for batch in batches
         ]
 

@@ -159,7 +159,8 @@ class Gate:
         if verdict.action == "ask":
             return await ask(self.run, proposal, verdict, partial(self._emit, proposal.call))
         sources = proposal.evidence.sources_as_json() if proposal.evidence else []
-        decision = CallDecided(proposal.call.id, verdict.action == "allow", verdict.by, verdict.why, sources=sources)
+        allowed = verdict.action == "allow"
+        decision = CallDecided(proposal.call.id, allowed=allowed, by=verdict.by, who=verdict.why, sources=sources)
         self._emit(proposal.call, decision)
         return decision
 
@@ -187,7 +188,8 @@ class Gate:
         if not is_checked and (invalid := refusals.invalid_input(tool, arguments)):
             return invalid
         if refusal := self._ports.policy.refusal(tool, arguments):
-            self._emit(call, decision := CallDecided(call.id, False, refusal.by, refusal.why))
+            decision = CallDecided(call.id, allowed=False, by=refusal.by, who=refusal.why)
+            self._emit(call, decision)
             return refusals.denial(decision)
         if self._ports.catalog.snapshot().tools.get((tool.server, tool.name)) != tool:
             return refusals.TOOL_CHANGED
@@ -196,7 +198,7 @@ class Gate:
     async def _record_start(self, proposal: Proposal, *, resumable: bool) -> None:
         """Nothing is sent before it is on record."""
         call = proposal.call
-        self._emit(call, CallStarted(call.id, proposal.tool.read_only, resumable))
+        self._emit(call, CallStarted(call.id, read_only=proposal.tool.read_only, resumable=resumable))
         try:
             await self.run.journal.flush()
         except BaseException:
@@ -232,13 +234,16 @@ class Gate:
         if note:
             content = [text_block(note), *content]
         lost_secrets = result.outcome != "not_started" and SECRET in text_of(content)
-        self._emit(call, CallFinished(call.id, result.outcome, content, seconds, stored, lost_secrets))
+        finish = CallFinished(
+            call.id, result.outcome, content, seconds=seconds, stored=stored, lost_secrets=lost_secrets
+        )
+        self._emit(call, finish)
 
     async def submit_own(self, call: Call, tool: Tool, turn: Turn) -> Result:
         """A call that the person makes needs no approval, but refusals hold."""
         proposal = Proposal(call=call, turn=turn, tool=tool, arguments=call.use["input"])
         self._emit(call, _proposed(call, tool, proposal.arguments))
-        self._emit(call, CallDecided(call.id, True, "direct", account_name()))
+        self._emit(call, CallDecided(call.id, allowed=True, by="direct", who=account_name()))
         result = await self._send(proposal)
         await self.run.journal.flush()
         return result or Result.of("Not started: the time limit was reached.", "not_started")

@@ -22,7 +22,7 @@ class Entry:
         return Route(self.tool.server, self.tool.name, self.tool.fingerprint)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ToolSnapshot:
     """Stays the same object until a server's list changes."""
 
@@ -41,7 +41,7 @@ class Catalog:
         self._servers, self._convert, self._built_in = servers, convert, built_in
         self._conversions: dict[str, Converted | str] = {}
         self._listed: object = None
-        self._snapshot = ToolSnapshot({}, {}, {}, {}, frozenset())
+        self._snapshot = ToolSnapshot(tools={}, entries={}, withheld={}, instructions={}, starting=frozenset())
         self._local_skills: list[Skill] = []
         self._disabled_skills: Sequence[str] = ()
 
