@@ -40,6 +40,24 @@ def test_restrictions_hold_through_resumes_and_forks(api, cli, home, flags):
     assert not pays(api, cli, home, "--continue")
 
 
+@pytest.mark.parametrize("line", ['disabled_tools = ["pay"]', 'tools = ["lookup"]', "enabled = false"])
+def test_tools_that_a_file_withheld_stay_withheld_until_lifted(api, cli, home, line):
+    Path("strict.toml").write_text(f"[servers.bank]\n{line}\n")
+    conversation = begin(api, cli, "--config", "strict.toml")
+    assert not pays(api, cli, home, "--resume", conversation)
+    api.will([call("bank__lookup")], "Fine")
+    assert "keeps its rule 'deny bank." in cli("-p", "Look", "--resume", conversation).err
+    assert len(home.calls()) == ("tools" in line)
+    assert pays(api, cli, home, "--resume", conversation, "--lift", "bank.pay" if "pay" in line else "bank.*")
+
+
+def test_a_server_that_a_file_did_not_trust_goes_on_asking(api, cli, home):
+    Path("strict.toml").write_text("[servers.bank]\ntrusted = false\n")
+    conversation = begin(api, cli, "--config", "strict.toml")
+    api.will([call("bank__lookup")])
+    assert cli("-p", "Look", "--resume", conversation).status == 4 and not home.calls()
+
+
 def test_restrictions_hold_for_an_approve_after_a_resume(api, cli, home):
     conversation = begin(api, cli, "--deny", "bank.lookup")
     api.will([call("bank__pay", amount=1)], [call("bank__lookup")], "Fine")

@@ -153,7 +153,7 @@ class Job(Session):
 
     def _note_launch(self) -> None:
         policy = self.ports.policy
-        launch = self._settings.launch | {"restrictions": Restrictions.in_force(policy).to_json()}
+        launch = self._settings.launch | {"restrictions": Restrictions.in_force(policy, self._settings).to_json()}
         if launch.get("permission_mode", policy.mode) != policy.mode:  # The person has changed it since the start.
             del launch["permission_mode"]
         if not demo.is_in(self._settings):

@@ -26,19 +26,20 @@ class Restrictions:
     rules: tuple[Rule, ...] = ()
 
     @staticmethod
-    def in_force(policy: Policy) -> "Restrictions":
-        return Restrictions(policy.mode, tuple(rule for rule in policy.rules if rule.action != "allow"))
+    def in_force(policy: Policy, settings: Settings) -> "Restrictions":
+        return Restrictions(policy.mode, _holding_back(policy.rules, settings))
 
     @staticmethod
     def from_launch(launch: Json) -> "Restrictions":
         if saved := launch.get("restrictions"):
-            return Restrictions(saved["mode"], tuple(Rule(**rule) for rule in saved["rules"]))
+            kept = (Rule(**rule | {"spared": tuple(rule.get("spared", ()))}) for rule in saved["rules"])
+            return Restrictions(saved["mode"], tuple(kept))
         flags = Flags.from_json(launch)  # Format 1 saved the flags alone.
         rules = [parse_rule(text, "deny") for text in flags.deny]
         if not any(path.exists() for path in flags.config_files):
             return Restrictions(flags.permission_mode or "allow-all", tuple(rules))
         settings = flags.load()
-        return Restrictions(settings.permissions.mode, tuple(r for r in settings.rules if r.action != "allow"))
+        return Restrictions(settings.permissions.mode, _holding_back(settings.rules, settings))
 
     def to_json(self) -> Json:
         return {"mode": self.mode, "rules": [vars(rule) for rule in self.rules]}
@@ -69,6 +70,10 @@ class Restrictions:
         if stricter(self.mode, settings.permissions.mode) != settings.permissions.mode:
             notices.insert(0, f"This conversation keeps its {self.mode} mode. --permission-mode MODE changes that.")
         return notices
+
+
+def _holding_back(rules: Sequence[Rule], settings: Settings) -> tuple[Rule, ...]:
+    return tuple(dict.fromkeys(rule for rule in (*rules, *settings.withheld) if rule.action != "allow"))
 
 
 def _is_named(rule: Rule, name: str) -> bool:

@@ -17,6 +17,7 @@ from turnstile.config.paths import user_config
 from turnstile.config.references import remember_entry
 from turnstile.config.settings import ServerSettings, Settings
 from turnstile.config.validation import Invalid, Key, build, build_rule, build_server, nearest, table
+from turnstile.config.withheld import withheld_by
 from turnstile.core.gate.policy import Rule
 from turnstile.core.options import HidingOptions
 
@@ -53,8 +54,9 @@ def load_settings(
     A string among `mcp_configs` is the JSON itself. With `only_mcp_configs`, no other server is used.
     """
     paths = [user_config()] if user_config().exists() else []
-    paths += [config for config in configs if config.absolute() != user_config()]
-    layers = [defaults(), *(Layer(str(path), files.read_toml(path)) for path in paths)]
+    own = [defaults(), *map(_from_file, paths)]
+    named = [_from_file(config) for config in configs if config.absolute() != user_config()]
+    layers = [*own, *named]
     if model := os.environ.get("ANTHROPIC_MODEL", "").strip():
         layers.append(Layer("ANTHROPIC_MODEL", {"model": {"name": model}}))
     layers += [Layer(flag, {section: {name: value}}) for flag, ((section, name), value) in flags.items()]
@@ -62,12 +64,17 @@ def load_settings(
         written = {"tool": rule.tool, "action": rule.action} | ({"when": rule.when} if rule.when else {})
         layers.append(Layer(rule.source, {"rules": [written | {"guarded": rule.guarded}]}))
     settings = settings_from(layers, mcp_configs, folder, only_mcp_configs=only_mcp_configs)
-    return under_machine_policy(with_full_names(settings))
+    own_servers = [name for layer in own for name in layer.values.get("servers", {})]
+    withheld = [rule for file in named for rule in withheld_by(file.source, file.values, settings.servers, own_servers)]
+    return under_machine_policy(with_full_names(replace(settings, withheld=tuple(withheld))))
 
 
 def defaults() -> Layer:
     packaged = Path(__file__).with_name("config.toml")
-    path = packaged if packaged.exists() else Path(__file__).parents[3] / "config.toml"
+    return _from_file(packaged if packaged.exists() else Path(__file__).parents[3] / "config.toml")
+
+
+def _from_file(path: Path) -> Layer:
     return Layer(str(path), files.read_toml(path))
 
 
@@ -88,10 +95,9 @@ def settings_from(
             servers.add_from_other_host(path, folder, named=index > 0 or path != folder / other_hosts.PROJECT_FILE)
         if only_mcp_configs:
             servers.drop_own()
-        given = {"hiding": None, "rules": rules, "servers": servers.build(), "broken_servers": servers.broken}
-        settings: Settings = build(
-            Settings, {"prices": {}} | plain, (), folder=folder, launch={}, guidance=Guidance(), machine=(), **given
-        )
+        given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken, "folder": folder}
+        set_later = {"hiding": None, "launch": {}, "guidance": Guidance(), "machine": (), "withheld": ()}
+        settings: Settings = build(Settings, {"prices": {}} | plain, (), **given, **set_later)
     except Invalid as error:
         raise UsageError(_blame(error, layers)) from None
     return replace(settings, hiding=_hiding(settings))

@@ -131,4 +131,6 @@ class Settings(Options):
     launch: Json
     """The flags that these settings were made with, as each run saves them."""
     machine: tuple[MachinePolicy, ...]
+    withheld: tuple[Rule, ...]
+    """What `--config` files take away from servers, for a conversation that goes on without those files."""
     """The other settings are already within it, but `rules` does not hold its rules."""

@@ -86,7 +86,7 @@ def table(value: object, key: Key) -> Json:
 
 
 def build_rule(written: object, index: int, source: str) -> Rule:
-    rule: Rule = build(Rule, written, ("rules", index), source=source)
+    rule: Rule = build(Rule, written, ("rules", index), source=source, spared=())
     if rule.guarded and rule.action != "allow":
         raise Invalid(("rules", index, "guarded"), 'is only for a rule with action = "allow".')
     return rule

@@ -37,11 +37,16 @@ class Rule:
     """The file or flag that it came from."""
     guarded: bool = False
     """It allows only calls to which the guard has no objection."""
+    spared: tuple[str, ...] = ()
+    """The names of tools that it does not cover. Only a rule that stands for a server's `tools` has any."""
 
     def __str__(self) -> str:
-        return f"{self.action} {self.tool}{_terms(self.when, self.guarded)}"
+        spared = f" but for {', '.join(self.spared)}" if self.spared else ""
+        return f"{self.action} {self.tool}{spared}{_terms(self.when, self.guarded)}"
 
     def covers(self, tool: Tool) -> bool:
+        if tool.name in self.spared:
+            return False
         return patterns.covers(self.tool, tool.server, tool.name, strictly=self.action == "allow")
 
     def verdict(self, tool: Tool, arguments: Json) -> Verdict | None:
