@@ -16,6 +16,8 @@ PATIENCE_SECONDS = 30
 
 @dataclass(eq=False, kw_only=True)
 class _Call:
+    """A call under way, with the job that would answer its questions."""
+
     server: str
     elicit: Elicit
     clock: WorkClock

@@ -37,6 +37,8 @@ Mark = Literal["ok", "note", "FAIL"]
 
 
 class Findings:
+    """Prints each check as it is made, and counts the failures."""
+
     def __init__(self) -> None:
         self.failures = 0
 

@@ -25,6 +25,8 @@ exit status: 0 answered, 1 failed, 2 usage, 3 limit reached, 4 a call waits, 5 n
 
 
 class Parser(argparse.ArgumentParser):
+    """Raises a UsageError where argparse would exit."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
 

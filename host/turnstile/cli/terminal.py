@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 
 class _MayHangUp(io.FileIO):
+    """Drops what is written once the terminal has gone."""
+
     def write(self, data: "ReadableBuffer", /) -> int:
         try:
             return super().write(data)

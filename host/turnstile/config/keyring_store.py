@@ -33,7 +33,7 @@ class NoKeyring(TurnstileError):
 
 
 class KeyringMissing(NoKeyring):
-    pass
+    """This system has none that is secure."""
 
 
 async def get(name: str) -> str | None:

@@ -46,6 +46,8 @@ class _Server:
 
 @dataclass(frozen=True)
 class _File:
+    """One policy file, as it is written."""
+
     permissions: _Permissions = _Permissions()
     limits: _Limits = _Limits()
     rules: tuple[Rule, ...] = ()

@@ -23,6 +23,8 @@ LISTS = [("mcpServers",), ("mcp_servers",), ("context_servers",), ("servers",), 
 
 @dataclass
 class HostServers:
+    """The entries of another host's file in our spelling, and why any could not be read."""
+
     entries: dict[str, Json] = field(default_factory=dict)
     broken: dict[str, str] = field(default_factory=dict)
 

@@ -14,6 +14,8 @@ from turnstile.config.paths import state_dir
 
 @dataclass(frozen=True)
 class ProjectServers:
+    """A folder's `.mcp.json`, as the person is asked about it."""
+
     path: Path
     commands: dict[str, str]
     """For each server, all that it would run or reach, with no variable expanded."""

@@ -26,6 +26,8 @@ EVENT_TYPES: dict[str, type["Event"]] = {}
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
+    """Something that happened in a conversation. Its `kind` is its class's name in snake case."""
+
     kind: ClassVar[str]
     saved: ClassVar[bool] = True
 
@@ -60,6 +62,8 @@ class RunStarted(Event):
 
 @dataclass(frozen=True)
 class RunEnded(Event):
+    """A run is over, with an answer or the reason for none, and with what it spent."""
+
     status: Status
     text: str = ""
     """The answer, or else a sentence on why there is none."""
@@ -95,6 +99,8 @@ class Noticed(Event):
 
 @dataclass(frozen=True)
 class PromptSent(Event):
+    """The person gave Claude a prompt, or Claude gave one to a subagent."""
+
     text: str
     attachments: list[Json] = field(default_factory=list)
     """Content blocks. One that is data, and no instructions, also has an `origin`, such as "the file a.csv"."""
@@ -133,6 +139,8 @@ class AnswerRejected(Event):
 
 @dataclass(frozen=True)
 class PrefixFixed(Event):
+    """The system prompt and the tools with which every later request starts."""
+
     system: str
     server_notes: str
     tools: list[Json]
@@ -144,6 +152,8 @@ class PrefixFixed(Event):
 
 @dataclass(frozen=True)
 class ToolsChanged(Event):
+    """Tools or skills came or went, and Claude is told in a note."""
+
     added: list[Json]
     """Deferred definitions, which leave the cached prefix as it is."""
     routes: dict[str, list[str]]
@@ -166,6 +176,8 @@ class ToolRefused(Event):
 
 @dataclass(frozen=True)
 class ContextCompacted(Event):
+    """Older messages were cleared or replaced, to make room."""
+
     method: Literal["cleared", "summarised", "trimmed"]
     cut: int
     """How many messages were cleared or replaced."""
@@ -179,6 +191,8 @@ class ContextCompacted(Event):
 
 @dataclass(frozen=True)
 class HistoryRepaired(Event):
+    """Something that the API would not take was left out of the history."""
+
     repair: Repair
 
 
@@ -205,12 +219,16 @@ class ValuesHidden(Event):
 
 @dataclass(frozen=True)
 class RequestStarted(Event):
+    """A try to get a reply began."""
+
     saved = False
     model: str
 
 
 @dataclass(frozen=True)
 class TextStreamed(Event):
+    """A piece of a reply's text or thinking came."""
+
     saved = False
     text: str
     index: int
@@ -227,6 +245,8 @@ class CallAnnounced(Event):
 
 @dataclass(frozen=True)
 class RequestRetried(Event):
+    """A request failed, and is tried again after `delay` seconds."""
+
     reason: str
     attempt: int
     attempts: int
@@ -255,7 +275,7 @@ class ReplyReceived(Event):
 
 @dataclass(frozen=True)
 class CallProposed(Event):
-    """Comes again, for the same id, when a waiting call is taken up again."""
+    """A call has reached the gate. This comes again, for the same id, when a waiting call is taken up again."""
 
     call_id: str
     server: str
@@ -288,7 +308,7 @@ class CallEdited(Event):
 
 @dataclass(frozen=True)
 class CallDecided(Event):
-    """A call with an unknown tool or invalid input finishes without one. If there are several, the last holds."""
+    """A call was allowed or denied. The last of several holds, and an unknown tool or invalid input gets none."""
 
     call_id: str
     allowed: bool
@@ -305,6 +325,8 @@ class CallDecided(Event):
 
 @dataclass(frozen=True)
 class CallStarted(Event):
+    """The call is about to be sent. From here on it may have taken effect."""
+
     call_id: str
     read_only: bool
     resumable: bool = False
@@ -322,6 +344,8 @@ class TaskStarted(Event):
 
 @dataclass(frozen=True)
 class CallProgressed(Event):
+    """A server told how far a call has come."""
+
     saved = False
     call_id: str
     done: float
@@ -331,6 +355,8 @@ class CallProgressed(Event):
 
 @dataclass(frozen=True)
 class CallFinished(Event):
+    """The call has its one result, whether or not it was sent."""
+
     call_id: str
     outcome: Outcome
     content: list[Json]

@@ -11,6 +11,8 @@ ServerTool = Literal["web_search", "web_fetch", "code_execution"]
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
+    """Which model is asked, where and how."""
+
     name: str
     effort: Effort
     max_tokens: int
@@ -26,12 +28,16 @@ class ModelOptions:
 
 @dataclass(frozen=True)
 class SubagentOptions:
+    """What a subagent has in place of the main model and effort."""
+
     effort: Effort
     model: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
+    """The most that one prompt may use."""
+
     turns: int
     usd: float
     repeats: int
@@ -41,6 +47,8 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True)
 class ContextOptions:
+    """How many tokens each part of the context may take."""
+
     result_tokens: int
     turn_tokens: int
     tool_tokens: int
@@ -49,6 +57,8 @@ class ContextOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramLimits:
+    """The most that one of Claude's programs may use."""
+
     seconds: float
     memory_mb: int
     calls: int
@@ -85,6 +95,8 @@ class HidingOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The part of the settings that the core sees."""
+
     model: ModelOptions
     subagent: SubagentOptions
     limits: Limits

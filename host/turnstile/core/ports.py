@@ -19,6 +19,8 @@ OnTask = Callable[[TaskHandle], None]
 
 @dataclass(frozen=True, kw_only=True)
 class ModelInfo:
+    """What the core needs to know of a model: its window, and whether it has each feature."""
+
     window: int
     deferral: bool
     strict: bool
@@ -27,6 +29,8 @@ class ModelInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """What the model is asked, before the adapter encodes it."""
+
     model: str
     effort: str
     max_tokens: int
@@ -51,6 +55,8 @@ class ModelUnavailable(TurnstileError):
 
 
 class Model(Protocol):
+    """The way to Claude."""
+
     async def describe(self, name: str) -> ModelInfo: ...
 
     def cost(self, name: str, usage: Json) -> float | None:
@@ -61,6 +67,8 @@ class Model(Protocol):
 
 
 class Servers(Protocol):
+    """The way to the MCP servers."""
+
     def infos(self) -> list[ServerInfo]:
         """Sorted by name. A server's `tools` stays the same object until its list changes."""
 
@@ -112,6 +120,8 @@ class ApprovalRequest:
 
 @dataclass(frozen=True)
 class Answer:
+    """The person's answer to one call."""
+
     allowed: bool
     reason: str = ""
     edited: Json | None = None
@@ -119,6 +129,8 @@ class Answer:
 
 
 class Approve(Protocol):
+    """The way to the person, for calls that ask."""
+
     async def __call__(self, request: ApprovalRequest, /) -> Answer | None:
         """Awaited for all waiting calls of a turn at once. None leaves the call waiting for a later run."""
 
@@ -135,11 +147,15 @@ class Question:
 
 @dataclass(frozen=True)
 class Response:
+    """The person's answer to a server's question."""
+
     action: Literal["accept", "decline", "cancel"]
     content: Json = field(default_factory=dict)
 
 
 class Elicit(Protocol):
+    """The way to the person, for a server's questions."""
+
     async def __call__(self, question: Question, /) -> Response:
         """Accepting a `url` means that it was opened for the person."""
 

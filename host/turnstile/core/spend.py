@@ -11,6 +11,8 @@ TOKEN_KINDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_
 
 @dataclass
 class Spend:
+    """Adds up the turns, tokens and dollars of replies."""
+
     turns: int = 0
     usage: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(TOKEN_KINDS, 0)))
     known_cost: float = 0.0

@@ -40,6 +40,8 @@ OUTCOME_LABELS = {
 
 @dataclass(kw_only=True)
 class RunRecord:
+    """The work on one prompt, or one taking up of it."""
+
     run: int
     """Counted from 1."""
     start: float
@@ -59,6 +61,8 @@ class RunRecord:
 
 @dataclass(kw_only=True)
 class RequestRecord:
+    """One request that the model answered."""
+
     run: int | None
     parent: str | None
     """For a subagent's request: the id of the call that started it."""
@@ -77,6 +81,8 @@ class RequestRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
+    """Who allowed or denied a call, and with which arguments."""
+
     at: float
     allowed: bool
     by: Decider
@@ -92,6 +98,8 @@ class Decision:
 
 @dataclass(kw_only=True)
 class CallRecord:
+    """One call, from its proposal to its result."""
+
     run: int | None
     """The run that proposed it, though a later one may have answered and sent it. None for the person's own call."""
     parent: str | None

@@ -36,7 +36,7 @@ TASK_LIFETIME_MS = 24 * 3600 * 1000
 
 
 class _AnyParams(types.RequestParams, extra="allow"):
-    pass
+    """For a method that the SDK has no model of."""
 
 
 class Channel(Protocol):

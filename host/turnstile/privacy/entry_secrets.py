@@ -24,6 +24,8 @@ PACKED_JSON = re.compile(r"(?<![\w%])(?:%7[Bb][^\s&\"']++|ey[AJ][\w+/%-]{8,}+=*)
 
 
 class Found(NamedTuple):
+    """Where a secret stands in a text, and what it is called there."""
+
     start: int
     end: int
     label: str

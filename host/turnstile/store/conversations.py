@@ -24,6 +24,8 @@ from turnstile.store.journal import Busy, StoredJournal, add_conversation, read_
 
 @dataclass(frozen=True)
 class Summary:
+    """A conversation as it is listed."""
+
     id: str
     title: str
     """The start of the first prompt. It is outside text."""
@@ -36,7 +38,7 @@ class Summary:
 
 
 class Store:
-    """Any thread may use it. A failure raises TurnstileError."""
+    """Lists, opens, copies and deletes conversations. Any thread may use it. A failure raises TurnstileError."""
 
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder)

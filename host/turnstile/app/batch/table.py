@@ -30,6 +30,8 @@ Record = tuple[int, list[str]]
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One record of the file, and the line that it starts on."""
+
     line: int
     item: Json
     """By column. From JSON, the values keep their types."""
@@ -37,6 +39,8 @@ class Row:
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
+    """The rows of a batch's file, and the columns that its prompt uses."""
+
     columns: list[str]
     rows: list[Row]
     wanted: dict[str, str]

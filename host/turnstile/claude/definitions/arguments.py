@@ -15,6 +15,8 @@ ALLOWED_KEY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 
 
 class Arguments:
+    """Renames one schema's forbidden keys, and maps Claude's input back to that schema."""
+
     def __init__(self, schema: Json) -> None:
         self._schema, self._defs = schema, schema.get("$defs", {})
         self._aliases = _aliases(schema)

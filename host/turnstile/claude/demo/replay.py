@@ -16,18 +16,24 @@ NO_SERVER = "The loan server is not ready, or lacks a tool that the script needs
 
 @dataclass(frozen=True)
 class Call:
+    """A call that the script makes."""
+
     name: str
     arguments: Json
 
 
 @dataclass(frozen=True)
 class Turn:
+    """One reply of the script."""
+
     text: str
     calls: Sequence[Call] = ()
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of one of the script's calls."""
+
     proposed: Json
     final: Json
     """The arguments after any edit."""

@@ -24,6 +24,8 @@ SHORTEST_CARRY_OVER = 600
 
 
 class Cause(Enum):
+    """Why a conversation is compacted."""
+
     DUE = auto()
     OVERFLOW = auto()
     """The API found the request too large."""

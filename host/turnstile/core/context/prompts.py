@@ -19,6 +19,8 @@ def note(text: str) -> Json:
 
 
 class Progress(Enum):
+    """How far the work on a prompt has come."""
+
     UNSENT = auto()
     IN_WORK = auto()
     ANSWERED = auto()

@@ -13,7 +13,7 @@ Passing = asyncio.Future[bool]
 
 
 class Line:
-    """Reads run together. Any other call waits for those before it, and holds up those after it."""
+    """Orders a turn's calls. Reads run together; any other waits for those before it, and holds up the rest."""
 
     def __init__(self) -> None:
         self._last_alone: list[Passing] = []

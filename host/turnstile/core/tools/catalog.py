@@ -14,6 +14,8 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Entry:
+    """A tool that can be offered, with the form in which Claude gets it."""
+
     tool: Tool
     converted: Converted
 
@@ -24,7 +26,7 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolSnapshot:
-    """Stays the same object until a server's list changes."""
+    """All tools and skills at one moment. It stays the same object until a server's list changes."""
 
     tools: dict[Key, Tool]
     entries: dict[Key, Entry]

@@ -66,6 +66,8 @@ def definition(name: str, entry: Entry) -> Json:
 
 
 class PrefixBuilder:
+    """Works out what one conversation must be told so that it has the current tools."""
+
     def __init__(self, conversation: Conversation, offered: Callable[[Tool], bool] = lambda _: True) -> None:
         self._conversation, self._offered = conversation, offered
 

@@ -21,6 +21,8 @@ class ProgramFault(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Program:
+    """Code to run, with the way to answer what it awaits."""
+
     code: str
     started: float
     """The time at which its clock stands."""
@@ -31,6 +33,8 @@ class Program:
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramEnd:
+    """What a program printed, and why it failed if it did."""
+
     printed: str
     fault: str = ""
 
@@ -46,6 +50,8 @@ class Destination:
 
 
 class Programs(Protocol):
+    """The way to the interpreter, and to the files that programs save."""
+
     async def run(self, program: Program) -> ProgramEnd | None:
         """Runs it from its start; None if `answer` stopped it. Given the same answers, it asks the same again."""
 

@@ -34,7 +34,7 @@ class _Described:
 
 @dataclass(frozen=True, kw_only=True)
 class LocalSkill(_Described):
-    """One in a folder of this computer."""
+    """A skill in a folder of this computer."""
 
     folder: Path
     text: str
@@ -45,7 +45,7 @@ class LocalSkill(_Described):
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSkill(_Described):
-    """One that a server offers. Its name starts with the server's, so that it can stand in for no other."""
+    """A skill that a server offers. Its name starts with the server's, so that it can stand in for no other."""
 
     server: str
     listed_as: str

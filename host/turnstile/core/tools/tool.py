@@ -19,6 +19,8 @@ ServerState = Literal["starting", "ready", "retrying", "needs_login", "failed", 
 
 @dataclass(frozen=True)
 class Tool:
+    """One tool as its server defines it, and how far that server is trusted."""
+
     server: str
     name: str
     description: str
@@ -118,6 +120,8 @@ class Converted:
 
 @dataclass(frozen=True)
 class Result:
+    """What came of a call."""
+
     content: list[Json]
     """Text, image and document blocks that the API accepts: at least one, and only text unless the call is done."""
     outcome: Outcome = "done"
@@ -131,7 +135,7 @@ class Result:
 
 @dataclass(frozen=True)
 class TaskHandle:
-    """By which a server that answered a call with a task can be asked for its result."""
+    """The id by which a server that answered a call with a task can be asked for its result."""
 
     id: str
     session: str = ""
@@ -140,6 +144,8 @@ class TaskHandle:
 
 @dataclass(frozen=True)
 class ServerInfo:
+    """One server's state and all that it offers, at one moment."""
+
     name: str
     state: ServerState
     origin: str = ""

@@ -18,6 +18,8 @@ LATEST_PASSAGES = 30
 
 @dataclass(frozen=True, eq=False)
 class Passage:
+    """A stretch of outside text, as its words."""
+
     place: Place
     words: str
     """With one space on either side of each."""
