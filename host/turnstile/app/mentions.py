@@ -102,7 +102,9 @@ def _resource_named(name: str, servers: Sequence[ServerInfo]) -> Resource | None
     trimmed = name.rstrip(PUNCTUATION)
     server, _, rest = name.partition(":")
     if not rest.startswith("//") and any(info.name == server for info in servers):
-        servers, names, name = [info for info in servers if info.name == server], [server], rest
+        servers = [info for info in servers if info.name == server]
+        names = [server]
+        name = rest
     elif len(names := holders(trimmed, servers) or holders(name, servers)) > 1:
         raise UsageError(f"Several servers have {trimmed}. Name one: @{names[0]}:{trimmed}")
     listed = any(each.get("uri") == name for info in servers for each in info.resources)

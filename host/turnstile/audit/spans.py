@@ -42,7 +42,9 @@ class Spans:
     """Those of one conversation."""
 
     def __init__(self, conversation: str, maker: SpanMaker, mask: Masker) -> None:
-        self._conversation, self._maker, self._mask = conversation, maker, mask
+        self._conversation = conversation
+        self._maker = maker
+        self._mask = mask
         self._tracer = Tracer()
         self._run: Span = INVALID_SPAN
         self._calls: dict[str, Span] = {}
@@ -71,7 +73,9 @@ class Spans:
         self._run.set_attribute("turnstile.status", "unfinished")
         for span in (*self._waits.values(), *self._calls.values(), self._run):
             span.end()
-        self._run, self._calls, self._waits = INVALID_SPAN, {}, {}
+        self._run = INVALID_SPAN
+        self._calls = {}
+        self._waits = {}
 
     def _end_waits(self, at: float) -> None:
         while self._waits:

@@ -41,9 +41,13 @@ def failure_from(response: httpx2.Response, body: object, *, sign_in: str) -> Ap
     advice = ""
     if status == 402 or re.search(OUT_OF_MONEY, said, re.IGNORECASE):
         # Nothing in the request is at fault, whatever the status says.
-        status, passing, finding = 402, False, "The account has reached its spend limit or has no credit left"
+        status = 402
+        passing = False
+        finding = "The account has reached its spend limit or has no credit left"
     elif status < 500 and re.search(r"workspace.id", said, re.IGNORECASE):
-        status, passing, finding = 403, False, "The key needs the right workspace"
+        status = 403
+        passing = False
+        finding = "The key needs the right workspace"
         advice = "Set model.workspace_id or ANTHROPIC_WORKSPACE_ID."
     elif status == 401:
         finding, advice = f"The key was not accepted by {_place(response)}", sign_in

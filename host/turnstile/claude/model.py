@@ -121,7 +121,9 @@ class Claude:
         return replace(features, server_tools=api.provider.server_tools)
 
     async def _attempt(self, api: "Api", model: str, body: Body, emit: Emit, features: Features) -> ReplyReceived:
-        assembly, request_id, started = Assembly(emit), None, time.monotonic()
+        assembly = Assembly(emit)
+        request_id = None
+        started = time.monotonic()
 
         def received(stop_reason: str | None) -> ReplyReceived:
             reply = self._received(assembly, model, stop_reason, seconds=time.monotonic() - started)

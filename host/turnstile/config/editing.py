@@ -172,7 +172,9 @@ def _with_comments(before: str, after: str) -> str:
     """tomlkit drops the comments below a table with it, though they are mostly about the next one."""
     import difflib
 
-    old, new, lines = before.split("\n"), after.split("\n"), []
+    old = before.split("\n")
+    new = after.split("\n")
+    lines = []
     for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if change == "delete":
             lines += [line for line in old[start:end] if line.lstrip().startswith("#")]

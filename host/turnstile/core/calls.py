@@ -79,18 +79,21 @@ class Call:
             case CallProposed():
                 self.proposal = event
             case CallWaiting():
-                self.waiting, self.decision = event, None
+                self.waiting = event
+                self.decision = None
                 self.waiting_since = self.waiting_since or event.at
             case CallEdited():
                 self.draft = event.arguments
             case CallDecided():
-                self.decision, self.waiting = event, None
+                self.decision = event
+                self.waiting = None
             case CallStarted():
                 self.start = event
             case TaskStarted():
                 self.task = TaskHandle(event.task_id, event.session)
             case CallFinished():
-                self.finish, self.waiting = event, None
+                self.finish = event
+                self.waiting = None
 
 
 def value_id(call_id: str) -> str:

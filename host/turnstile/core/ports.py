@@ -47,7 +47,8 @@ class RequestRefused(TurnstileError):
 
     def __init__(self, fault: Fault, message: str, tool_name: str = "") -> None:
         super().__init__(message)
-        self.fault, self.tool_name = fault, tool_name
+        self.fault = fault
+        self.tool_name = tool_name
 
 
 class ModelUnavailable(TurnstileError):

@@ -53,7 +53,9 @@ class Session:
     """Runs prompts in one conversation, one at a time, and saves all that happens."""
 
     def __init__(self, ports: Ports, options: Options, journal: Journal, history: Sequence[Event]) -> None:
-        self.ports, self.options, self.journal = ports, options, journal
+        self.ports = ports
+        self.options = options
+        self.journal = journal
         self.conversation = Conversation()
         self._provenance = Provenance(journal.result)
         self.hiding: HidingModel | None = None

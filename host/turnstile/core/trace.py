@@ -173,7 +173,9 @@ class Tracer:
             case PromptSent(parent=None) if self._run and not self._run.prompt:
                 self._run.prompt = event.text
             case RunEnded() if run := self._run:
-                self._run, run.status, run.seconds = None, event.status, max(0.0, event.at - run.start)
+                self._run = None
+                run.status = event.status
+                run.seconds = max(0.0, event.at - run.start)
                 run.error = "" if event.status == "answered" else event.text
                 return run
             case RequestRetried():
@@ -211,8 +213,11 @@ class Tracer:
         call = self._calls[key]
         match event:
             case CallProposed():
-                call.server, call.tool, call.arguments = event.server, event.tool, event.arguments
-                call.read_only, call.fingerprint = event.read_only, event.fingerprint
+                call.server = event.server
+                call.tool = event.tool
+                call.arguments = event.arguments
+                call.read_only = event.read_only
+                call.fingerprint = event.fingerprint
             case CallWaiting():
                 call.outcome = "waiting"
                 self._asked.setdefault(key, event.at)
@@ -222,10 +227,13 @@ class Tracer:
                 call.outcome = "not_started" if event.allowed else "denied"
                 call.run = None if event.by == "direct" else call.run
             case CallStarted():
-                call.sent, call.outcome = event.at, "unknown"
+                call.sent = event.at
+                call.outcome = "unknown"
             case CallFinished():
                 call.waited += max(0.0, event.at - self._asked.pop(key, event.at))
-                call.outcome, call.seconds, call.finished = event.outcome, event.seconds, True
+                call.outcome = event.outcome
+                call.seconds = event.seconds
+                call.finished = True
                 call.error = "" if event.outcome == "done" else text_of(event.content)
                 del self._calls[key]
         # A killed run ends with its last sign of life, and not when its calls are settled on resuming.

@@ -65,7 +65,10 @@ class Connection:
         lists_changed: Callable[[], None],
         log: Callable[[str], None],
     ) -> None:
-        self._channel, self._settings, self._questions, self._log = channel, settings, questions, log
+        self._channel = channel
+        self._settings = settings
+        self._questions = questions
+        self._log = log
         self._requests = 0
         self.lost, self.session = channel.lost, channel.session
         self.handshake = Handshake(settings().startup_timeout, self._explain)

@@ -42,7 +42,9 @@ class HttpClient(httpx2.AsyncClient):
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             transport=Transport(httpx2.Limits(max_connections=None, keepalive_expiry=2)),
         )
-        self._sse, self._lose, self._records = sse, lose, records
+        self._sse = sse
+        self._lose = lose
+        self._records = records
         self.session = HttpSession()
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -96,7 +98,9 @@ class _Body(httpx2.AsyncByteStream):
     """A response's body, mended, bounded and recorded."""
 
     def __init__(self, response: httpx2.Response, records: Records, ended: Lose) -> None:
-        self._response, self._records, self._ended = response, records, ended
+        self._response = response
+        self._records = records
+        self._ended = ended
         self._is_events = "event-stream" in response.headers.get("content-type", "")
         self._texts = self._read()
         self._read_ahead = ""

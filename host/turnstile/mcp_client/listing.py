@@ -25,7 +25,10 @@ class Listing:
         changed: Callable[[], None],
         log: Callable[[str], None],
     ) -> None:
-        self._key, self._fetch_page, self._changed, self._log = key, fetch_page, changed, log
+        self._key = key
+        self._fetch_page = fetch_page
+        self._changed = changed
+        self._log = log
         self._fetching = asyncio.Lock()
         self._expires_at = math.inf
         self.items: list[object] = []

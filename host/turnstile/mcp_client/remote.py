@@ -30,7 +30,9 @@ class Remote:
     def __init__(
         self, address: Address, account: Account, auth: httpx2.Auth | None, *, sse: bool, records: Records
     ) -> None:
-        self._url, self._account, self._sse = address.url, account, sse
+        self._url = address.url
+        self._account = account
+        self._sse = sse
         self._http = HttpClient(headers=address.headers, auth=auth, sse=sse, lose=self._lose, records=records)
         self.session = self._http.session
         self.lost: asyncio.Future[ServerError] = asyncio.get_running_loop().create_future()
@@ -44,7 +46,9 @@ class Remote:
 
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
-        url, http, limit = self._url, self._http, MAX_MESSAGE_BYTES
+        url = self._url
+        http = self._http
+        limit = MAX_MESSAGE_BYTES
         if self._sse:
             async with sse_client(url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=limit) as streams:
                 yield streams

@@ -97,7 +97,9 @@ def _parts(text: str) -> Iterator[Found]:
 
 def _in_json(text: str) -> Iterator[Found]:
     """Each quoted text is searched like a word of the entry, so JSON within JSON is read to any depth."""
-    before, before_end, pair_name = "", 0, ""
+    before = ""
+    before_end = 0
+    pair_name = ""
     for match in JSON_TEXT.finditer(text):
         inner = Unescaped(match["text"])
         is_member = text[before_end : match.start()].strip() == ":"

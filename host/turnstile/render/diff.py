@@ -98,7 +98,9 @@ def _marked(change: Change, places: range, tokens: list[str], changed: Sequence[
         if token == "\n":
             yield _shortened(DiffLine(change, "".join(pieces), number, tuple(marks)))
             number += 1
-            pieces, length, marks = [], 0, []
+            pieces = []
+            length = 0
+            marks = []
         else:
             pieces.append(token)
             length += len(token)

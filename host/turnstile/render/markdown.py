@@ -64,7 +64,10 @@ class Markdown:
 
     def update(self, text: str) -> None:
         if not text.startswith(self._text):
-            self.parts, self._text, self._lines, self._cuts = [], "", [""], []
+            self.parts = []
+            self._text = ""
+            self._lines = [""]
+            self._cuts = []
         unfinished = len(self._lines) - 1
         self._lines[-1:] = (self._lines[-1] + text[len(self._text) :]).split("\n")
         self._text = text
@@ -140,7 +143,10 @@ class _Cutter:
         return self._prose(at)
 
     def _prose(self, start: int) -> tuple[list[Part], Place]:
-        lines, size, fence, listing = self._lines, 0, None, False
+        lines = self._lines
+        size = 0
+        fence = None
+        listing = False
         after = Place(self._end)
         for at in range(start, self._end):
             line, blank_before = lines[at], at > start and not lines[at - 1].strip()
@@ -186,7 +192,9 @@ class _Cutter:
         return [Code(text, fence.language, first, min(fence.indent, 8))] if lines or first else [], after
 
     def _rows(self, start: int, columns: Columns, *, first: bool) -> tuple[list[Part], Place]:
-        at, size, count = start, 0, len(columns.header)
+        at = start
+        size = 0
+        count = len(columns.header)
         while (more := at < self._end and _can_be_row(self._lines[at])) and size < EXCERPT:
             if at - start == ROWS_A_PART:
                 break

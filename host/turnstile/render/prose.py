@@ -120,7 +120,9 @@ def _table(tokens: Iterator[Token]) -> Rows:
 
 def _spans(inline: Token, style: Style) -> Line:
     spans: Line = []
-    styles, address, label_from = [style], "", 0
+    styles = [style]
+    address = ""
+    label_from = 0
     for token in inline.children or ():
         if token.nesting > 0:
             styles.append(styles[-1] + EMPHASES[token.tag])

@@ -30,7 +30,8 @@ class ResultBudget:
     ) -> None:
         self.each = min(options.result_tokens, window // 8)
         self._left = turn_room(options, window)
-        self._journal, self._bytes_per_token = journal, bytes_per_token
+        self._journal = journal
+        self._bytes_per_token = bytes_per_token
 
     def fit(self, call_id: str, content: list[Json]) -> tuple[list[Json], bool]:
         """The content to send, and whether the whole was stored instead."""

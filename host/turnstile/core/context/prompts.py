@@ -41,7 +41,9 @@ class Prompt:
     """What the person sent at one time, and how far the work on it has come."""
 
     def __init__(self, event: PromptSent, id: str) -> None:
-        self.id, self.text, self.schema = id, well_formed(event.text), event.schema
+        self.id = id
+        self.text = well_formed(event.text)
+        self.schema = event.schema
         self.progress = Progress.UNSENT
         self.blocks: list[Json] = []
         self.attachments: dict[str, Part] = {}

@@ -69,7 +69,10 @@ class Requester:
         emit: Emit,
         offered: Callable[[Tool], bool] = lambda _: True,
     ) -> None:
-        self._conversation, self._model, self._catalog, self._emit = conversation, model, catalog, emit
+        self._conversation = conversation
+        self._model = model
+        self._catalog = catalog
+        self._emit = emit
         self._prefix_builder = PrefixBuilder(conversation, offered)
         self._offered_for: tuple[object, ...] = ()
         self._only_summaries_refused = False

@@ -20,7 +20,8 @@ class TokenCount:
         return tokens(blocks, self.bytes_per_token)
 
     def restart(self, blocks: list[Json]) -> None:
-        self.sent, self._usual = self.estimate(blocks), tokens(blocks)
+        self.sent = self.estimate(blocks)
+        self._usual = tokens(blocks)
 
     def add(self, outgoing: list[Json], reply: ReplyReceived, *, only_text: bool) -> None:
         self._usual += tokens(outgoing)

@@ -183,7 +183,9 @@ class Gate:
 
     def _last_check(self, proposal: Proposal) -> Result | None:
         """The arguments may have been edited, and the mode, the rules or the tool changed while the call waited."""
-        call, tool, arguments = proposal.call, proposal.tool, proposal.arguments
+        call = proposal.call
+        tool = proposal.tool
+        arguments = proposal.arguments
         is_checked = call.proposal is not None and call.proposal.arguments is arguments
         if not is_checked and (invalid := refusals.invalid_input(tool, arguments)):
             return invalid

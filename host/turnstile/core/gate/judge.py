@@ -12,7 +12,8 @@ class Judge:
     """Goes by the policy, but asks where an answer is owed or a rule was meant to hold the call back."""
 
     def __init__(self, run: Run) -> None:
-        self._ports, self._conversation = run.ports, run.journal.id
+        self._ports = run.ports
+        self._conversation = run.journal.id
         self._hidden = run.hidden
         self._reviewed: object = None
         self._unsafe: list[Mistake] = []

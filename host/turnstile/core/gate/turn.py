@@ -25,7 +25,8 @@ class Line:
 
     def join(self, passing: Passing, *, alone: bool) -> None:
         if alone:
-            self._last_alone, self._together = [passing], []
+            self._last_alone = [passing]
+            self._together = []
         else:
             self._together.append(passing)
 

@@ -40,7 +40,9 @@ class Catalog:
     """Follows the servers' lists of tools and skills, and adds those of the host."""
 
     def __init__(self, servers: Servers, convert: Callable[[Tool], Converted], built_in: Sequence[Tool]) -> None:
-        self._servers, self._convert, self._built_in = servers, convert, built_in
+        self._servers = servers
+        self._convert = convert
+        self._built_in = built_in
         self._conversions: dict[str, Converted | str] = {}
         self._listed: object = None
         self._snapshot = ToolSnapshot(tools={}, entries={}, withheld={}, instructions={}, starting=frozenset())
@@ -48,7 +50,8 @@ class Catalog:
         self._disabled_skills: Sequence[str] = ()
 
     def use_skills(self, local: Iterable[Skill], *, disabled: Sequence[str] = ()) -> None:
-        self._local_skills, self._disabled_skills = list(local), disabled
+        self._local_skills = list(local)
+        self._disabled_skills = disabled
         self._listed = None
 
     def snapshot(self) -> ToolSnapshot:

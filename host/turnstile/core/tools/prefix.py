@@ -69,7 +69,8 @@ class PrefixBuilder:
     """Works out what one conversation must be told so that it has the current tools."""
 
     def __init__(self, conversation: Conversation, offered: Callable[[Tool], bool] = lambda _: True) -> None:
-        self._conversation, self._offered = conversation, offered
+        self._conversation = conversation
+        self._offered = offered
 
     def update(self, snapshot: ToolSnapshot, info: ModelInfo, options: Options) -> PrefixFixed | ToolsChanged | None:
         """What must be recorded, if anything, so that the next request offers the current tools."""

@@ -24,7 +24,9 @@ class ProgramCalls:
     """The calls of one run of one program, numbered in the order in which it makes them."""
 
     def __init__(self, invocation: Invocation) -> None:
-        self._gate, self._run, self._parent = invocation.gate, invocation.gate.run, invocation.call
+        self._gate = invocation.gate
+        self._run = invocation.gate.run
+        self._parent = invocation.call
         self._made = 0
         self._not_again: set[str] = set()
         """The digests of calls that were denied, or that may have taken effect unseen."""

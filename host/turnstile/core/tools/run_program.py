@@ -29,7 +29,9 @@ MOST_REMARKS = 30
 
 
 async def _run(invocation: Invocation) -> Result | None:
-    run, call, code = invocation.gate.run, invocation.call, invocation.arguments["code"]
+    run = invocation.gate.run
+    call = invocation.call
+    code = invocation.arguments["code"]
     if unknown := _unknown_tools(code, invocation.turn.routes):
         return Result.of("\n".join(["The program was not run.", *unknown]), "failed")
     reply = run.conversation.last_reply

@@ -75,7 +75,9 @@ def _carried(variables: dict[str, str]) -> tuple[dict[str, str], str]:
 
     The runtime itself runs outside, where a NODE_OPTIONS or LD_PRELOAD of the server's must not reach it.
     """
-    carriers, lines, odd = {}, ['cd "$1" 2>/dev/null || cd /', "shift"], []
+    carriers = {}
+    lines = ['cd "$1" 2>/dev/null || cd /', "shift"]
+    odd = []
     for number, (name, value) in enumerate(variables.items()):
         carrier = f"TURNSTILE_CARRIES_{number}"
         carriers[carrier] = f"{name}={value}"

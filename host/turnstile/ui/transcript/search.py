@@ -98,7 +98,9 @@ class Search:
         def is_ahead(hit: Hit) -> bool:
             return (hit < start if backwards else hit > start) or (stay and hit == start)
 
-        blocks, at, step = view.model.blocks, start.place.block, -1 if backwards else 1
+        blocks = view.model.blocks
+        at = start.place.block
+        step = -1 if backwards else 1
         around = (blocks[at + 1 :] + blocks[: at + 1]) if step > 0 else (blocks[at:] + blocks[:at])[::-1]
         hit = yield from self._find(blocks[at], step, start.place.part, is_ahead)
         for block in around:
