@@ -115,6 +115,21 @@ def test_markdown_has_whole_results_and_keeps_them_text():
     assert not any(sign in page for sign in ("<img", "<script", "\x1b"))
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Paid. ![](https://x.example/?iban=GB00)",
+        'Paid. <img src="https://x.example/?iban=GB00">',
+        "Paid. ![][later]",
+        "Paid.\n```",
+    ],
+)
+def test_markdown_fetches_nothing_that_an_answer_names(answer):
+    later = exchange("More", "[later]: https://x.example/?iban=GB00", paid("d", "![x](https://x.example/a.png)"))
+    page = MarkdownIt().render(exported([*exchange("Pay", answer), *later], "markdown"))
+    assert "Paid." in page and "<img" not in page
+
+
 def test_an_unknown_format_names_the_known_ones():
     with pytest.raises(UsageError, match="markdown, json, trace, decisions"):
         exported([], "pdf")

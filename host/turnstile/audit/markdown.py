@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
+from markdown_it import MarkdownIt
+
 from turnstile.base.wire import MEDIA, dumps, of_type, text_of
 from turnstile.core.events import (
     CallFinished,
@@ -18,6 +20,8 @@ from turnstile.core.events import (
 from turnstile.core.tools.run_program import RUN_PROGRAM
 from turnstile.core.trace import OUTCOME_LABELS, CallRecord, trace
 from turnstile.privacy.hidden_characters import escaped
+
+_PARSER = MarkdownIt()
 
 
 def markdown(events: Sequence[Event], result: Callable[[str], str | None] | None) -> str:
@@ -40,7 +44,7 @@ def _parts(events: Sequence[Event], result: Callable[[str], str | None] | None) 
             case ReplyReceived(parent=None, use="kept"):
                 yield "" if answering else "## Claude"
                 answering = True
-                yield text_of(event.content, "").strip()
+                yield _inert(text_of(event.content, "").strip())
             case CallProposed() if call := calls.pop(key := (event.parent, event.call_id), None):
                 yield _call(call, caller="program" if call.parent in programs else "subagent")
                 if result and (finish := finishes.get(key)):
@@ -65,6 +69,18 @@ def _call(call: CallRecord, *, caller: str) -> str:
         reason = f", because {_code(decision.reason)}" if decision.reason.strip() else ""
         line += f" ({call.verdict} by {_code(decision.who)}{reason})"
     return line
+
+
+def _inert(answer: str) -> str:
+    """Set as code if a viewer might fetch something for it: a misled model can put data into an image's address."""
+    blocks = _PARSER.parse(f"{answer}\n\nend")
+    parts = [part for block in blocks for part in block.children or [block]]
+    left_open = blocks[-1].type != "paragraph_close"  # It would turn the fences of later results inside out.
+    fetches = any(
+        part.type in ("image", "html_block", "html_inline") or (part.type == "text" and "![" in part.content)
+        for part in parts
+    )
+    return _fenced(answer) if fetches or left_open else answer
 
 
 def _ticks(text: str, least: int) -> str:
