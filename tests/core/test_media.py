@@ -9,12 +9,17 @@ from PIL import ExifTags, Image
 from pypdf import PdfWriter
 
 from tests.fakes import contract
-from turnstile.base.media import media_block
+from turnstile.base.media import media_or_note
+from turnstile.base.reading import blocks_of
 
 
 def picture(kind="PNG", size=(40, 20), mode="RGB", **options):
     Image.new(mode, size, 200).save(data := io.BytesIO(), kind, **options)
     return data.getvalue()
+
+
+def media_block(data, label):
+    return media_or_note(data, label).block
 
 
 def sent(data):
@@ -132,3 +137,9 @@ def test_damage_anywhere_in_an_image_gives_a_valid_block():
         data = bytearray(picture(kind))
         data[random.randrange(len(data))] ^= 1 << random.randrange(8)
         assert list(contract.block_faults(media_block(bytes(data), "It"))) == []
+
+
+def test_an_attached_scan_says_that_it_lost_its_further_pages():
+    scan = picture("TIFF", save_all=True, append_images=[Image.new("RGB", (40, 20))])
+    assert list(blocks_of(scan, "scan.tiff")) == ["scan.tiff, cut to its first frame or page"]
+    assert list(blocks_of(picture("TIFF"), "scan.tiff")) == ["scan.tiff"]

@@ -62,7 +62,7 @@ KINDS = {
     "embedded_archive": (holding(resource(blob=encoded(b"PK\3\4"))), ["file:///a (4 bytes) was left out"]),
     "audio": (holding({"type": "audio", "data": "AAAA", "mimeType": "audio/wav"}, text("Hi")), ["audio/wav", "Hi"]),
     "mislabelled_image": (holding(image(PNG, "image/jpeg")), ["image/png"]),
-    "huge_image": (holding(image(encoded(picture(size=(8100, 50))))), ["image/png"]),
+    "huge_image": (holding(image(encoded(picture(size=(8100, 50))))), ["image/png", "shrunk from 8100 to 1568"]),
     "data_url": (holding(image(f"data:image/png;base64,{PNG[:20]}\n{PNG[20:].rstrip('=')}")), ["image/png"]),
     "svg": (holding(image(encoded(b"<svg/>"), "image/svg+xml")), ["image/svg+xml (6 bytes) was left out"]),
     "broken_base64": (holding(image("not*base64")), ["not valid base64"]),
@@ -125,3 +125,11 @@ def test_any_json_in_a_results_place_gives_valid_blocks(failed):
         blocks = [block, *resource_blocks(junk(3)), *prompt_blocks(junk(3))]
         assert block["content"] and [fault for each in blocks for fault in contract.block_faults(each)] == [], raw
         json.dumps(blocks, ensure_ascii=False).encode()
+
+
+def test_claude_learns_the_scale_of_a_shrunk_screenshot_and_a_program_still_gets_the_data():
+    shots = [image(encoded(picture(size=size))) for size in [(40, 20), (3136, 20)]]
+    result = to_result(holding({"type": "text", "text": '{"window": 7}'}, *shots))
+    assert [block["type"] for block in result.content] == ["text", "image", "image", "text"]
+    assert "2 of this result was shrunk from 3136 to 1568 pixels" in result.content[-1]["text"]
+    assert result.structured == {"window": 7}

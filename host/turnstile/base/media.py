@@ -4,7 +4,7 @@ import base64
 import io
 import re
 import zlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from turnstile.base.wire import Json, shorten, text_block
 
@@ -31,22 +31,28 @@ class NotMedia(Unusable):
     """The bytes are of some other kind."""
 
 
-def media_block(data: bytes, label: str) -> Json:
+class Media(NamedTuple):
+    """A content block, with what it lacks of the original."""
+
+    block: Json
+    loss: str = ""
+    """In words. Without it, Claude would misjudge positions in a screenshot, or take a scan's first page for all."""
+
+
+def media_or_note(data: bytes, label: str) -> Media:
     """An image or a document, or else a text block that says why it was left out."""
     try:
-        return usable_block(data)
+        return usable_media(data)
     except Unusable as reason:
-        return left_out(f"{label} ({len(data):,} bytes)", str(reason))
+        return Media(left_out(f"{label} ({len(data):,} bytes)", str(reason)))
 
 
-def usable_block(data: bytes) -> Json:
+def usable_media(data: bytes) -> Media:
     """An image or a document. Raises Unusable."""
     if not data:
         raise Unusable("it is empty")
     header = PDF_START.match(data)
-    kind, (media_type, data) = ("document", _pdf(data[header.end() :])) if header else ("image", _image(data))
-    source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
-    return {"type": kind, "source": source}
+    return _pdf(data[header.end() :]) if header else _image(data)
 
 
 def left_out(label: str, reason: str) -> Json:
@@ -59,7 +65,12 @@ def fitted(image: "Image", width: int, height: int) -> "Image":
     return image.resize([max(round(side * scale), 1) for side in image.size], reducing_gap=2)
 
 
-def _image(data: bytes) -> tuple[str, bytes]:
+def _block(kind: str, media_type: str, data: bytes) -> Json:
+    source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
+    return {"type": kind, "source": source}
+
+
+def _image(data: bytes) -> Media:
     from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
     Image.init()
@@ -69,20 +80,30 @@ def _image(data: bytes) -> tuple[str, bytes]:
         if image.width * image.height > MOST_PIXELS:
             raise Image.DecompressionBombError
         fits = max(image.size) <= LONGEST_SIDE and len(data) <= LARGEST_UNCHANGED
+        loss = _loss(image)
         image.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
         image.load()
         upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
         plain = upright and image.mode != "CMYK" and not getattr(image, "is_animated", False)
         if fits and plain and image.format in API_FORMATS:
-            return Image.MIME[image.format], data
+            return Media(_block("image", Image.MIME[image.format], data))
         ImageOps.exif_transpose(image, in_place=True)
-        return _encoded(_shrunk(image), photo=image.format in ("JPEG", "MPO"))
+        return Media(_encoded(_shrunk(image), photo=image.format in ("JPEG", "MPO")), loss)
     except Image.DecompressionBombError:
         raise Unusable(f"the image has more than {MOST_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
         raise NotMedia("it is neither a PDF nor an image in a format that can be read") from None
     except Exception:  # Pillow's decoders raise many kinds of error on bad data.
         raise Unusable("the image is damaged") from None
+
+
+def _loss(image: "Image") -> str:
+    losses = []
+    if max(image.size) > LONGEST_SIDE:
+        losses.append(f"shrunk from {max(image.size)} to {LONGEST_SIDE} pixels on its longer side")
+    if getattr(image, "is_animated", False) and image.format != "MPO":  # An MPO's further frames are a camera's extras.
+        losses.append("cut to its first frame or page")
+    return " and ".join(losses)
 
 
 def _without_damaged_extras(png: bytes) -> bytes:
@@ -107,21 +128,21 @@ def _shrunk(image: "Image") -> "Image":
     return image
 
 
-def _encoded(image: "Image", *, photo: bool) -> tuple[str, bytes]:
+def _encoded(image: "Image", *, photo: bool) -> Json:
     """Without loss where that is small enough, which keeps the text of a screenshot sharp."""
     from PIL import Image
 
     if not photo:
         image.save(png := io.BytesIO(), "PNG", compress_level=3)
         if png.tell() <= LARGEST_UNCHANGED:
-            return "image/png", png.getvalue()
+            return _block("image", "image/png", png.getvalue())
     opaque = Image.new("RGB", image.size, "white")
     opaque.paste(image, mask=image if image.mode == "RGBA" else None)
     opaque.save(jpeg := io.BytesIO(), "JPEG", quality=85)
-    return "image/jpeg", jpeg.getvalue()
+    return _block("image", "image/jpeg", jpeg.getvalue())
 
 
-def _pdf(data: bytes) -> tuple[str, bytes]:
+def _pdf(data: bytes) -> Media:
     from pypdf import PdfReader
 
     if len(data) > LARGEST_PDF:
@@ -135,4 +156,4 @@ def _pdf(data: bytes) -> tuple[str, bytes]:
         raise Unusable("the PDF is encrypted" if reader.is_encrypted else "the PDF has no pages")
     if pages > MOST_PAGES:
         raise Unusable(f"the PDF has more than {MOST_PAGES} pages")
-    return "application/pdf", data
+    return Media(_block("document", "application/pdf", data))

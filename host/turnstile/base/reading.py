@@ -8,7 +8,7 @@ from datetime import datetime, time
 from pathlib import Path
 
 from turnstile.base.errors import UsageError
-from turnstile.base.media import PDF_START, NotMedia, Unusable, usable_block
+from turnstile.base.media import PDF_START, NotMedia, Unusable, usable_media
 from turnstile.base.wire import Json, shorten, text_block
 
 LARGEST_INPUT = 30_000_000
@@ -87,7 +87,8 @@ def blocks_of(data: bytes, name: str) -> dict[str, Json]:
     try:
         if PDF_START.match(data) or b"\0" in data:
             with suppress(NotMedia):
-                return {name: usable_block(data)}
+                block, loss = usable_media(data)
+                return {f"{name}, {loss}" if loss else name: block}
     except Unusable as reason:
         raise UsageError(f"Cannot read {name}: {reason}.") from reason
     return {name: text_block(decode(data, name))}

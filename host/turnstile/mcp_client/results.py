@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from turnstile.base.media import left_out, media_block
+from turnstile.base.media import left_out, media_or_note
 from turnstile.base.wire import MEDIA, Json, dumps, shorten, text_block, text_of
 from turnstile.core.tools.tool import Result
 from turnstile.mcp_client import structured
@@ -28,11 +28,15 @@ def to_result(raw: Json, output_schema: Json | None = None) -> Result:
     beside = [part for part in (data, stray or None) if part is not None]
     if data is None and not blocks:
         data = stray or None
-    elif data is None and output_schema and isinstance(parsed := structured.meaning(text_of(blocks)), dict):
+    elif (
+        data is None
+        and (output_schema or reader.losses)
+        and isinstance(parsed := structured.meaning(text_of(blocks)), dict)
+    ):
         data = parsed
     blocks += [text_block(structured.news(part, items)) for part in beside]
     empty = "[The tool failed and gave no reason.]" if failed else "[The tool returned no content.]"
-    blocks = _filled(blocks, empty)
+    blocks = _filled([*blocks, *reader.losses], empty)
     if output_schema and not failed and (breach := structured.breach(output_schema, data)):
         blocks.append(text_block(f"[This result breaks the tool's own outputSchema: {breach}.]"))
     return Result(_redacted(blocks), "failed" if failed else "done", structured=redact_value(data))
@@ -40,8 +44,8 @@ def to_result(raw: Json, output_schema: Json | None = None) -> Result:
 
 def resource_blocks(contents: object) -> list[Json]:
     reader = _Reader()
-    blocks = (block for item in _listed(contents) for block in reader.resource(item))
-    return _redacted(_filled(blocks, "[The resource is empty.]"))
+    blocks = [block for item in _listed(contents) for block in reader.resource(item)]
+    return _redacted(_filled([*blocks, *reader.losses], "[The resource is empty.]"))
 
 
 def prompt_blocks(messages: object) -> list[Json]:
@@ -54,7 +58,7 @@ def prompt_blocks(messages: object) -> list[Json]:
         if said and dialogue:
             blocks.append(text_block("[Assistant:]" if turn.get("role") == "assistant" else "[User:]"))
         blocks += said
-    return _redacted(_filled(blocks, "[The prompt is empty.]"))
+    return _redacted(_filled([*blocks, *reader.losses], "[The prompt is empty.]"))
 
 
 class _Reader:
@@ -62,6 +66,7 @@ class _Reader:
 
     def __init__(self, *, text_only: bool = False) -> None:
         self._text_only, self._count, self._bytes = text_only, 0, 0
+        self.losses: list[Json] = []
         self._deadline = time.thread_time() + MOST_MEDIA_SECONDS
 
     def content(self, item: Any) -> Iterator[Json]:
@@ -105,11 +110,13 @@ class _Reader:
         if (data := _decoded(encoded)) is None:
             return left_out(label, "its data is not valid base64")
         self._count += 1
-        block = media_block(data, label)
+        block, loss = media_or_note(data, label)
         size = len(block["source"]["data"]) if block["type"] in MEDIA else 0
         if self._bytes + size > MOST_MEDIA_BYTES:
             return left_out(label, f"one result can hold {MOST_MEDIA_BYTES // 1_000_000} MB of images and documents")
         self._bytes += size
+        if loss:
+            self.losses.append(text_block(f"[Image or document {self._count} of this result was {loss}.]"))
         return block
 
 
