@@ -144,6 +144,15 @@ async def test_a_hidden_number_goes_back_as_a_number_where_the_tool_wants_one(me
     assert memory.servers.calls[1:] == [("lookup", {"key": 12345678}), ("pay", {"amount": 1, "to": "12345678"})]
 
 
+async def test_a_hidden_number_goes_back_as_a_number_where_that_is_one_of_several_forms(memory):
+    key = {"oneOf": [{"type": "integer"}, {"type": "null"}]}
+    memory.servers.add("bank", [LOOKUP, tool("find", read_only=True, properties={"key": key})])
+    memory.servers.answers["lookup"] = lambda _: {"account_number": 12345678}
+    memory.model.will([call("bank__lookup")], [call("bank__find", key="[ACCOUNT_1]")], "Done")
+    await memory.ask(**ON)
+    assert memory.servers.calls[1:] == [("find", {"key": 12345678})]
+
+
 @pytest.mark.parametrize(
     ("use", "asks"),
     [

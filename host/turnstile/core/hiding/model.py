@@ -14,6 +14,7 @@ from turnstile.core.ports import Model, ModelInfo, Request
 from turnstile.core.tools.tool import RUN_PROGRAM_NAME
 from turnstile.privacy.placeholders import PLACEHOLDER, split_unfinished
 from turnstile.privacy.texts import map_texts
+from turnstile.schema.parts import Parts
 
 GUIDANCE = (
     "Personal data is hidden from you behind placeholders such as [NAME_1] or [EMAIL_2]; [NAME_1_2] is [NAME_1] "
@@ -135,21 +136,23 @@ class HidingModel:
         if use["name"] == RUN_PROGRAM_NAME and isinstance(code := use["input"].get("code"), str):
             return map_texts(use["input"], self._real_text) | {"code": self.values.placeholders.restore_code(code)}
         schema = next((tool.get("input_schema") for tool in request.tools if tool["name"] == use["name"]), None)
-        return self._real_value(use["input"], schema)
+        parts = Parts(schema or {})
+        return self._real_value(use["input"], parts, parts.root)
 
-    def _real_value(self, written: Any, schema: object) -> Any:
+    def _real_value(self, written: Any, parts: Parts, schemas: list[Json]) -> Any:
         """Claude can write a placeholder only as text, also where the tool wants the number that it stands for."""
-        forms = [schema, *schema.get("anyOf", ())] if isinstance(schema, dict) else []
-        forms = [form for form in forms if isinstance(form, dict)]
         if isinstance(written, dict):
-            schemas = {key: inner for form in forms for key, inner in form.get("properties", {}).items()}
-            return {self._real_text(key): self._real_value(item, schemas.get(key)) for key, item in written.items()}
+            return {
+                self._real_text(key): self._real_value(item, parts, parts.of_property(schemas, key))
+                for key, item in written.items()
+            }
         if isinstance(written, list):
-            items = next((form["items"] for form in forms if "items" in form), None)
-            return [self._real_value(item, items) for item in written]
+            of_items = parts.of_items(schemas)
+            return [self._real_value(item, parts, of_items) for item in written]
         if not isinstance(written, str):
             return written
-        real, types = self._real_text(written), dumps([form.get("type") for form in forms])
+        real = self._real_text(written)
+        types = dumps([schema.get("type") for schema in schemas])
         wants_number = "string" not in types and ("integer" in types or "number" in types)
         return json.loads(real) if wants_number and PLACEHOLDER.fullmatch(written) and NUMBER.fullmatch(real) else real
 
