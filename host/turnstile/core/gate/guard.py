@@ -1,6 +1,7 @@
 """The guard: whether outside text could have chosen what a call acts on. It is a check, never a proof."""
 
 import re
+from pathlib import PurePosixPath
 
 from turnstile.base.wire import Json, dumps, shorten
 from turnstile.core.gate.evidence import Evidence
@@ -13,6 +14,9 @@ from turnstile.core.tools.tool import Tool
 MOST_SOURCES = 100
 """For one call. Warnings are kept first, and then those of whole arguments."""
 FILE_NAME = re.compile(r"\w[\w .-]*")
+DESTINATION_WORDS = {"destination", "dest", "target", "to", "new", "output", "path", "file", "filename"}
+SOURCE_WORDS = {"source", "src", "from", "old", "input"}
+DOCUMENT_ENDINGS = {".txt", ".md", ".csv", ".pdf"}
 
 
 def examine(provenance: Provenance, tool: Tool, arguments: Json, proposed: Json) -> Evidence:
@@ -40,10 +44,12 @@ def _objection(provenance: Provenance, tool: Tool, traces: list[Trace]) -> str:
         return "its arguments are too large to be checked"
     targets = [found for found in traces if found.value.role == "target"]
     doubts = [(target, _doubt(target, tool)) for target in targets]
-    folders = {target.value.text.rpartition("/")[0] for target, doubt in doubts if not doubt}
+    vouched = [target.value.text for target, doubt in doubts if not doubt]
     for target, doubt in doubts:
-        if doubt and not _is_new_file(provenance, tool, target, folders):
+        if doubt and not _is_new_file(provenance, tool, target, vouched):
             return f"{target.value.argument} {shorten(dumps(target.value.text), 60)} {doubt}"
+    if leak := _leak(tool, traces):
+        return leak
 
     is_aimed = not all(target.value.in_prose for target in targets)
     if (is_aimed and not tool.destructive) or not (text := _swaying_text(provenance, tool, traces)):
@@ -66,14 +72,31 @@ def _doubt(target: Trace, tool: Tool) -> str:
     return ""
 
 
-def _is_new_file(provenance: Provenance, tool: Tool, target: Trace, vouched_folders: set[str]) -> bool:
-    """A call that replaces nothing and sends nothing out may choose a file's name, though not its folder."""
-    folder, _, name = target.value.text.rpartition("/")
+def _leak(tool: Tool, traces: list[Trace]) -> str:
+    """An untrusted server only claims a closed world, so its records cannot aim what came from elsewhere."""
+    if tool.trusted or all(found.person for found in traces if found.value.role == "target"):
+        return ""
+    for found in traces:
+        places = [*found.texts, *([found.field.place] if found.field else [])]
+        if found.value.role == "prose" and places and all(place.server != tool.server for place in places):
+            return f"{found.value.argument} is taken from {places[0].label}, and this server is not trusted"
+    return ""
+
+
+def _is_new_file(provenance: Provenance, tool: Tool, target: Trace, vouched: list[str]) -> bool:
+    """A call that replaces nothing and sends nothing out may choose a file's name, though not its folder or kind."""
     if tool.destructive or tool.open_world or tool.claims_read_only or target.value.in_prose:
         return False
+    key_words = set(name_words(target.value.key))
+    if not key_words & DESTINATION_WORDS or key_words & SOURCE_WORDS:
+        return False
+    folder, _, name = target.value.text.rpartition("/")
     if not (folder and FILE_NAME.fullmatch(name)) or target.texts or any(provenance.texts.naming(name)):
         return False
-    return folder in vouched_folders or provenance.person.said(folder) is not None
+    endings = {PurePosixPath(path).suffix for path in vouched if "/" in path} or {"", *DOCUMENT_ENDINGS}
+    if PurePosixPath(name).suffix not in endings:
+        return False
+    return any(path.rpartition("/")[0] == folder for path in vouched) or provenance.person.said(folder) is not None
 
 
 def _swaying_text(provenance: Provenance, tool: Tool, traces: list[Trace]) -> Place | None:
@@ -81,7 +104,16 @@ def _swaying_text(provenance: Provenance, tool: Tool, traces: list[Trace]) -> Pl
     if provenance.first_text:
         return provenance.first_text
     chosen = [found.value.text for found in traces if found.value.role == "choice"]
-    verbs = [tool.name, *name_words(tool.name)[:1], *chosen]
-    if urging := next((place for verb in verbs for place in provenance.texts.naming(verb)), None):
+    verbs = [tool.name, *name_words(tool.name)[:1]]
+    forms = (form for word in (*verbs, *chosen) for form in _inflected(word))
+    if urging := next((place for form in forms for place in provenance.texts.naming(form)), None):
         return urging
-    return None if provenance.person.said(*verbs) else provenance.first_phrase
+    said = provenance.person.said
+    options = [word for word in chosen if word not in ("true", "false")]
+    named_action = all(map(said, options)) if options else said(*verbs)
+    return None if named_action else provenance.first_phrase
+
+
+def _inflected(verb: str) -> tuple[str, ...]:
+    stem = verb.removesuffix("e")
+    return verb, f"{stem}ed", f"{stem}ing"

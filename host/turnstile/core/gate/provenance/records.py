@@ -17,6 +17,9 @@ MOST_FIELDS = 30
 VALUES_IN_A_STEP = 1000
 ID_WORDS = ("id", "ids", "uuid", "key", "number", "no", "ref")
 NAME_KEYS = ("name", "displayname", "fullname", "title", "subject", "label", "summary")
+JOINT = re.compile(r"(?<=[a-zA-Z]{2})[-_](?=[a-zA-Z]{2})")
+FEWEST_JOINTS = 4
+"""A name with so many, such as "please_delete_the_old_files.txt", is a sentence too."""
 JSON_START = re.compile(r"\s*(?=[\[{])")
 
 
@@ -67,6 +70,8 @@ class Records:
                 if len(text) <= LONGEST_FIELD:
                     spelt = plain(text).strip()
                     self._keep(spelt, Field(place, key, within, spelt in given, record))
+                    if len(JOINT.findall(text)) >= FEWEST_JOINTS:
+                        text = JOINT.sub(" ", text)
                 if len(text) > LONGEST_FIELD or word_count(text, 2) == 2:
                     texts.append(f"{BREAK}{text.replace(BREAK, ' ')}{BREAK}")
             steps += 1
