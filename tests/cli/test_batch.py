@@ -108,6 +108,17 @@ def test_after_a_signal_it_goes_on_and_sends_no_call_twice(api, cli, home, name,
     assert sorted(arguments["amount"] for _, arguments in home.calls()) == list(range(6))
 
 
+def test_a_write_of_unknown_outcome_is_named_though_its_row_is_answered(api, cli, home):
+    home.add_server(timeout=0.2)
+    write("pay 1")
+    api.script = api.next_reply
+    api.will([call("bank__pay", amount=1, hang=True)], "Paid")
+    for _ in range(2):
+        done = cli(*COMMAND, "--allow", "bank.pay")
+        assert "Line 2" in done.err and "bank.pay is unknown" in done.err
+        assert [each["tool_name"] for each in json.loads(done.out)["unknown_calls"]] == ["bank.pay"]
+
+
 def test_the_total_budget_holds_however_many_rows_run_at_once(api, cli, home):
     home.configure(prices={"claude-opus-5-5": {"input": 0, "output": 100_000}})
     write(*(f"row{n:02}" for n in range(20)))

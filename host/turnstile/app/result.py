@@ -25,6 +25,8 @@ class LastRun:
         self.end: RunEnded | None = None
         """None while it runs, and if it was killed."""
         self.denied: list[CallProposed] = []
+        self.unknown_writes: list[CallProposed] = []
+        """Of all its runs, since a later one does not find out whether they took effect."""
         self._open: dict[str, CallProposed] = {}
 
     def apply(self, event: Event) -> None:
@@ -36,8 +38,11 @@ class LastRun:
                 self.end = event
             case CallProposed():
                 self._open[event.call_id] = event
-            case CallFinished() if (call := self._open.pop(event.call_id, None)) and event.outcome == "denied":
-                self.denied.append(call)
+            case CallFinished() if call := self._open.pop(event.call_id, None):
+                if event.outcome == "denied":
+                    self.denied.append(call)
+                elif event.outcome == "unknown" and not call.read_only:
+                    self.unknown_writes.append(call)
 
     def ending(self, *, waits: bool) -> RunEnded:
         """Its end, or how things stand without one. A job whose calls wait is waiting, whatever stopped the run."""

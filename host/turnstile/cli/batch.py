@@ -57,7 +57,7 @@ async def run(args: Namespace) -> int:
         try:
             interrupted = await _work(batch, items, prompt, verbose=args.verbose)
         finally:
-            _write(_counting(batch.outcomes(), counts), table, prompt.schema, output)
+            _write(_telling_of_unknown(_counting(batch.outcomes(), counts)), table, prompt.schema, output)
             _sum_up(batch, counts, output)
     return EXIT_STATUS["interrupted"] if interrupted else _exit_status(counts)
 
@@ -139,6 +139,15 @@ async def _work(batch: Batch, items: list[Item], prompt: PromptSent, *, verbose:
 def _counting(outcomes: Iterable[Outcome], counts: Counter[ItemStatus]) -> Iterator[Outcome]:
     for outcome in outcomes:
         counts[outcome.status] += 1
+        yield outcome
+
+
+def _telling_of_unknown(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """Claude is told too, but such a row may still end as answered."""
+    for outcome in outcomes:
+        for call in outcome.result.get("unknown_calls", ()):
+            row = f"Line {outcome.item.row.line} ({outcome.item.conversation})"
+            tell(f"{row}: the outcome of {call['tool_name']} is unknown. Check whether it took effect.")
         yield outcome
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 from turnstile.app.batch.table import Row, Table
 from turnstile.app.batch.template import Template
 from turnstile.app.result import LastRun, result_json
-from turnstile.app.waiting import WaitingCall
+from turnstile.app.waiting import WaitingCall, call_json
 from turnstile.base.errors import TurnstileError
 from turnstile.base.wire import Json, dumps, well_formed
 from turnstile.core.conversation import Conversation
@@ -79,6 +79,8 @@ def saved_outcome(store: Store, item: Item) -> Outcome:
     end = last_run.ending(waits=bool(waiting))
     end = replace(end, turns=spend.turns, usage=dict(spend.usage), cost=spend.cost, seconds=seconds)
     result = result_json(end, item.conversation, denied=last_run.denied, waiting=waiting)
+    if last_run.unknown_writes:
+        result["unknown_calls"] = list(map(call_json, last_run.unknown_writes))
     return Outcome(item=item, status=end.status, result=result)
 
 
