@@ -163,3 +163,8 @@ def test_masked_values_can_be_told_apart_but_not_guessed():
     assert all(first[key] != other[key] for key in first)
     assert re.fullmatch(r"\[bank account\]#[0-9a-f]{8}", first["to"])
     assert Masker(Detector(), b"another key").value(payments[0]) != first
+
+
+@pytest.mark.parametrize("number", ["AB 12 34 56 C", "account 1-2-3-4-5-6", "+1 ()2()3()4()5()6()7()8", "(01) 234 567"])
+def test_the_numbers_with_the_fewest_digits_and_the_widest_gaps_are_found(number):
+    assert [place.end for place in Detector().places(number)] == [len(number)]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from turnstile.base.cutting import start_of
@@ -37,7 +38,12 @@ def well_formed(text: str) -> str:
 
 
 def dumps(value: object, *, sort_keys: bool = False) -> str:
-    return well_formed(json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, default=_load))
+    return well_formed(_encoder(sort_keys).encode(value))
+
+
+@cache
+def _encoder(sort_keys: bool) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, default=_load)
 
 
 def _load(value: object) -> str:

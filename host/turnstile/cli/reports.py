@@ -82,12 +82,10 @@ def _format(args: Namespace) -> str:
 
 
 def _cells(row: Json, names: Sequence[str]) -> list[str]:
-    return [_cell(row.get(name)) for name in names]
+    return [value if isinstance(value, str) else _as_json(value) for value in map(row.get, names)]
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return value
+def _as_json(value: object) -> str:
     return "" if value is None or value == [] else dumps(value)
 
 

@@ -157,7 +157,9 @@ class Detector:
 
 def keys_in(text: str) -> Iterator[tuple[str, int]]:
     """Each key in a text, with the place where its value starts."""
-    return ((match[match.lastindex or 0], match.end()) for match in KEY_IN_TEXT.finditer(text))
+    if ":" in text or "=" in text or "--" in text or "<" in text:  # This only saves time.
+        for match in KEY_IN_TEXT.finditer(text):
+            yield match[match.lastindex or 0], match.end()
 
 
 def name_of_value(fields: dict[str, object], key: str) -> str:

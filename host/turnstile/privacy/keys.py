@@ -64,13 +64,16 @@ class Keys:
 
 def describes_person(parent_key: str, keys: Iterable[str]) -> bool:
     """Whether a record with these keys, found under `parent_key`, is about a person."""
-    return _is_role(words_of(parent_key)) or any(
-        _telling_kind(words) or words in ("username", "user_name", "login") for words in map(words_of, keys)
-    )
+    return _is_role(words_of(parent_key)) or any(map(_is_personal, keys))
 
 
 def may_hold_name(key: str) -> bool:
     return words_of(key) in ANY_NAME or _is_role(words_of(key))
+
+
+@lru_cache(4096)
+def _is_personal(key: str) -> bool:
+    return bool(_telling_kind(words_of(key))) or words_of(key) in ("username", "user_name", "login")
 
 
 @lru_cache(4096)

@@ -75,11 +75,13 @@ def words_of(name: str) -> str:
     return "_".join(WORD.findall(name)).lower()
 
 
+@lru_cache(4096)
 def names_secret(name: str) -> bool:
     """Whether the name alone says so, as `password` and `GITHUB_TOKEN` do."""
     return bool(SECRET_NAME.search(words_of(name))) and not OTHER_NAME.search(words_of(name))
 
 
+@lru_cache(4096)
 def may_name_secret(name: str) -> bool:
     return bool(DOUBTFUL_NAME.search(words_of(name))) and not OTHER_NAME.search(words_of(name))
 

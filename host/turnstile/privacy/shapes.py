@@ -34,6 +34,8 @@ EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]++(?:'[\w.%+-]{1,64}+)?@(?:[\w-]{1,63}
 # A number that is part of an id, a date or a decimal is none of these. The look ahead only saves time.
 ALONE = r"(?=[\d+(A-Z])(?<!\w)(?<!\w[-.])(?<![$€£¥])(?:{})(?!\w|[-.]\d|-\w)"
 IBAN = re.compile(ALONE.format(r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)"))
+LONG_NUMBER = re.compile(r"\d(?:[ .()-]{0,3}+\d){5}")
+"""Part of every match of the four patterns below. Most texts have none, and are spared them."""
 CARD = re.compile(ALONE.format(r"[2-6]\d{3}(?:\d{9,15}|([ -])\d{4}\1\d{4}\1\d{4}|([ -])\d{6}\2\d{4,5})"))
 NATIONAL_ID = re.compile(ALONE.format(r"\d{3}([ -])\d\d\1\d{4}|[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\2\d\d\2\d\d\2[A-D]"))
 PHONE = re.compile(
@@ -83,13 +85,24 @@ def shapes_in(text: str) -> Iterator[Place]:
     for match in IBAN.finditer(text):
         if length := _iban_length(match[0]):
             yield Place(match.start(), match.start() + length, Kind.ACCOUNT)
-    yield from (Place(*match.span(), Kind.CARD) for match in CARD.finditer(text) if _passes_luhn(match[0]))
-    for kind, pattern in ((Kind.NATIONAL_ID, NATIONAL_ID), (Kind.PHONE, PHONE), (Kind.ADDRESS, ADDRESS)):
-        yield from (Place(*match.span(), kind) for match in pattern.finditer(text))
+    if LONG_NUMBER.search(text):
+        yield from _long_numbers_in(text)
+    for match in ADDRESS.finditer(text):
+        yield Place(*match.span(), Kind.ADDRESS)
+    for match in INTRODUCED_NAME.finditer(text):
+        yield Place(*match.span(1), Kind.NAME, labelled=True)
+
+
+def _long_numbers_in(text: str) -> Iterator[Place]:
+    for match in CARD.finditer(text):
+        if _passes_luhn(match[0]):
+            yield Place(*match.span(), Kind.CARD)
+    for kind, pattern in ((Kind.NATIONAL_ID, NATIONAL_ID), (Kind.PHONE, PHONE)):
+        for match in pattern.finditer(text):
+            yield Place(*match.span(), kind)
     for match in LABELLED_NUMBER.finditer(text):
         kind = next(kind for kind in NUMBER_LABELS if match[kind])
         yield Place(*match.span(len(NUMBER_LABELS) + 1), kind, labelled=True)
-    yield from (Place(*match.span(1), Kind.NAME, labelled=True) for match in INTRODUCED_NAME.finditer(text))
 
 
 def _passes_luhn(number: str) -> bool:

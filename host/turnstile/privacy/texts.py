@@ -39,6 +39,8 @@ def without_overlaps(spans: Iterable[Span]) -> list[Span]:
 
 def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
     """Each change is a start, an end and the new text."""
+    if not (changes := list(changes)):
+        return text
     parts, done = [], 0
     for start, end, new in without_overlaps(changes):
         parts += [text[done:start], new]

@@ -59,7 +59,7 @@ class SavedDecision:
 
     @cached_property
     def decided(self) -> Json:
-        """The fields of its CallDecided."""
+        """The fields of its CallDecided. The sources, which are most of it, are left out unless one has a warning."""
         return dict(json.loads(self.decided_text))
 
 
@@ -109,7 +109,9 @@ def note(connection: Connection, conversation: str, number: int | None, event: E
 def decisions(connection: Connection, *, since: float, until: float, with_reads: bool) -> list[SavedDecision]:
     """The oldest first."""
     rows = connection.execute(
-        "SELECT decisions.conversation, outcome, proposed.json, decided.json FROM decisions "
+        "SELECT decisions.conversation, outcome, proposed.json, "
+        """iif(instr(decided.json, '"warning":true'), decided.json, json_remove(decided.json, '$.sources')) """
+        "FROM decisions "
         "JOIN events AS proposed ON proposed.number = proposed_event "
         "JOIN events AS decided ON decided.number = decided_event "
         "WHERE at >= ? AND at < ? AND (? OR NOT trusted_read) ORDER BY at",
