@@ -9,6 +9,8 @@ CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
 BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 JOINERS = {"\u200c", "\u200d", "\ufe0e", "\ufe0f"}
 """Hidden, but emoji and several scripts need them to look right."""
+INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+"""The hidden ones that get into ordinary words, and that the guard therefore reads past."""
 UNUSUAL = re.compile(r"[^\x20-\x7e\n\t]")
 """Only these need a closer look."""
 

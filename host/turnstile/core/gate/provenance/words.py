@@ -3,10 +3,11 @@
 import re
 import unicodedata
 
+from turnstile.privacy.hidden_characters import INVISIBLE
+
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """Scripts that put no space between words. Each of their characters counts as one."""
 UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
-INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 DASH = re.compile("[\u2010-\u2012\u2212]")
 BREAK = "\0"
 """A word that stands between separate strings."""
