@@ -65,7 +65,7 @@ class Host:
         self._questions = QuestionRouter(otherwise=elicit)
         self._telemetry = Telemetry(self.settings.privacy)
         self.store = Store(state_dir())
-        self.servers = ServerPool(self._questions, Flags.from_json(self.settings.launch).files)
+        self.servers = ServerPool(self._questions, self.flags.files)
         self.catalog = Catalog(self.servers, convert, BUILT_IN_TOOLS)
         self._use_skills()
         self.endpoint = Endpoint(lambda: self.settings)
@@ -80,6 +80,11 @@ class Host:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    @property
+    def flags(self) -> Flags:
+        """Those that its settings were made with, as far as a run saves them."""
+        return Flags.from_json(self.settings.launch)
 
     def start(self, *, model: bool = True) -> None:
         self._started = True
@@ -147,7 +152,7 @@ class Host:
         if self._telemetry.obstacle:
             job.notices.append(self._telemetry.obstacle)
         if own := job.conversation.last_run:  # The cache and the thinking belong to that model.
-            flags = Flags.from_json(self.settings.launch)
+            flags = self.flags
             job.switch(name=flags.model or own.model, effort=flags.effort or own.effort)
             job.notices += _files_left_behind(Flags.from_json(own.launch), flags)
         if not job.waiting:  # Nobody expects less of a job that waits.
@@ -200,12 +205,13 @@ class Host:
     def _kept_restrictions(self, conversation: str | None) -> Restrictions:
         if not (last_run := conversation and self.store.last_run(conversation)):
             return Restrictions()
-        if demo.is_in(self.settings) and "demo" not in last_run.launch:
+        was_demo = Flags.from_json(last_run.launch).demo
+        if demo.is_in(self.settings) and not was_demo:
             raise UsageError("That conversation was held with a real model, so the demo cannot go on with it.")
-        if "demo" in last_run.launch and not demo.is_in(self.settings):
+        if was_demo and not demo.is_in(self.settings):
             raise UsageError("That conversation is the demo's, so only the demo can go on with it.")
         require_same_cloud(last_run.launch.get("provider", "anthropic"), self.settings.model)
-        files = [user_config(), *Flags.from_json(self.settings.launch).config_files]
+        files = [user_config(), *self.flags.config_files]
         return Restrictions.from_launch(last_run.launch).not_from([str(path) for path in files])
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from turnstile.app.batch.items import Item, Outcome, items_of, saved_outcome
 from turnstile.app.batch.table import Table
 from turnstile.app.batch.template import Template
-from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.app.job import Job
 from turnstile.base.errors import TurnstileError
@@ -69,7 +68,7 @@ class Batch:
         host = self._host
         try:
             if host.store.has(item.conversation):
-                mode = Flags.from_json(host.settings.launch).permission_mode
+                mode = host.flags.permission_mode
                 job = host.open(item.conversation, listen=listen, mode=mode)
             else:
                 job = host.open(new_id=item.conversation, listen=listen)
