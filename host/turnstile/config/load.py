@@ -28,6 +28,8 @@ RESTRICTIONS = ("tools", "disabled_tools", "startup_timeout", "timeout", "max_ca
 
 @dataclass(frozen=True)
 class Layer:
+    """The settings from one source, as plain values."""
+
     source: str
     """The file or flag."""
     values: Json

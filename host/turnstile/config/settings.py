@@ -13,6 +13,8 @@ from turnstile.core.options import Options
 
 @dataclass(frozen=True)
 class OAuthClient:
+    """How Turnstile is known at a server's sign-in, if it does not register by itself."""
+
     client_id: str | None = None
     client_secret: str | None = None
     client_metadata_url: str | None = None
@@ -42,7 +44,7 @@ class Sandbox:
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings:
-    """Strings are as written: `${...}` is expanded only when the server connects."""
+    """One server's entry. Strings are as written: `${...}` is expanded only when the server connects."""
 
     enabled: bool
     trusted: bool
@@ -67,6 +69,8 @@ class ServerSettings:
 
 @dataclass(frozen=True)
 class Price:
+    """Dollars for a million tokens."""
+
     input: float
     output: float
     cache_read: float | None = None
@@ -113,6 +117,8 @@ class BatchLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Options):
+    """The whole configuration: the loop's options, and all that lies around the loop."""
+
     permissions: Permissions
     rules: tuple[Rule, ...]
     privacy: Privacy

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 
 class Kind(StrEnum):
+    """A kind of personal data. Its value is part of a placeholder."""
+
     NAME = "NAME"
     EMAIL = "EMAIL"
     PHONE = "PHONE"
@@ -23,6 +25,8 @@ class Kind(StrEnum):
 
 
 class Place(NamedTuple):
+    """Where personal data stands in a text."""
+
     start: int
     end: int
     kind: Kind

@@ -24,6 +24,8 @@ ItemStatus = Status | Literal["not_started", "skipped"]
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """A row, with the id of its conversation."""
+
     row: Row
     conversation: str
     why_skipped: str
@@ -31,6 +33,8 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
+    """How a row stands."""
+
     item: Item
     status: ItemStatus
     result: Json

@@ -89,6 +89,8 @@ class Grant:
 
 
 class Grants(Protocol):
+    """Where the person's grants are kept."""
+
     def list(self, conversation: str) -> Sequence[Grant]:
         """Those for this conversation and those for good, oldest first, as saved right now by any instance."""
 

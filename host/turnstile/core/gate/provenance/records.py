@@ -24,6 +24,8 @@ JSON_START = re.compile(r"\s*(?=[\[{])")
 
 
 class Field(NamedTuple):
+    """One place where a result holds a value."""
+
     place: Place
     key: str
     within: str
