@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Sequence
 
 from turnstile.render.safe import visible
 
@@ -19,10 +18,3 @@ def print_json(value: object, indent: int | None = None) -> None:
 def print_text(text: str) -> None:
     """A terminal must not be steered by it. A pipe or a file gets it as it is."""
     print(visible(text) if sys.stdout.isatty() else text, flush=True)
-
-
-def print_columns(rows: Sequence[Sequence[str]]) -> None:
-    """No cell is cut. Each must be safe to print as it is."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -10,7 +10,8 @@ from datetime import datetime
 
 from turnstile.app.reports import Period, Selection, cost_rows, decision_rows
 from turnstile.audit.masked_records import masker
-from turnstile.base.wire import Json, dumps, prompt_tokens, shorten
+from turnstile.base.wire import Json, dumps, prompt_tokens
+from turnstile.cli.columns import NARROWEST_CELL, Table, print_fitted
 from turnstile.cli.flags import settings_for
 from turnstile.cli.output import print_json, tell
 from turnstile.cli.sessions import learn_secrets
@@ -19,18 +20,15 @@ from turnstile.core.spend import TOKEN_KINDS
 from turnstile.privacy.masking import RememberingMasker
 from turnstile.privacy.spreadsheet import to_csv
 from turnstile.render.figures import count, dollars
-from turnstile.render.safe import one_line
 from turnstile.store.conversations import Store
 
 ROWS_IN_A_TABLE = 200
-WIDEST_CELL, NARROWEST_CELL, WIDEST_BAR = 100, 12, 50
+WIDEST_BAR = 50
 DECISION_COLUMNS = (
     *("time", "session_id", "call_id", "server", "tool", "verdict", "decided_by", "who", "reason", "outcome"),
     *("edited_from", "warnings"),
 )
 COST_COLUMNS = ("day", "model", "requests", *TOKEN_KINDS, "cost_usd", "unpriced_requests")
-
-Table = list[list[str]]
 
 
 async def decisions(args: Namespace) -> int:
@@ -106,7 +104,7 @@ def _print_decisions(rows: list[Json], names: list[str] | None) -> None:
         marked = verdict + ("!" if row["warnings"] else "") + ("" if row["outcome"] in ("done", "denied") else "?")
         tool = [f"{row['server']}.{row['tool']}"] if names is None else []
         table.append([when, row["session_id"], marked, by, *tool, *_arguments(row, names)])
-    _print_table(table, whole=4 if names else 5)
+    print_fitted(table, whole=4 if names else 5)
     notes = {"!": "had a warning", "?": "not known to be done: see outcome in --format csv"}
     for mark, note in notes.items():
         if any(mark in line[2] for line in table):
@@ -124,7 +122,7 @@ def _print_costs(rows: list[Json]) -> None:
     if len(by_model) > 1:
         table += (_cost_line("Total", model, parts) for model, parts in sorted(by_model.items()))
     table.append(_cost_line("Total", "all models", rows))
-    _print_table(table, whole=len(table[0]), figures_from=2)
+    print_fitted(table, whole=len(table[0]), figures_from=2)
     if unpriced := sum(row["unpriced_requests"] for row in rows):
         print(f"+ Left out for want of a price: {unpriced:,} of the requests. A price can be set under [prices].")
     if sys.stdout.isatty():
@@ -151,21 +149,3 @@ def _print_bars(by_day: dict[str, float]) -> None:
     for day, spent in by_day.items():
         bar = "█" * max(bool(spent), round(room * spent / most))
         print(f"{day}  {bar:{room}}  {dollars(spent):>9}")
-
-
-def _print_table(table: Table, *, whole: int, figures_from: int = sys.maxsize) -> None:
-    """The first `whole` columns are never cut. In a terminal the widest of the others give way."""
-    from rich.cells import cell_len
-
-    table = [[shorten(one_line(cell), WIDEST_CELL) for cell in line] for line in table]
-    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    while sum(widths) + 2 * (len(widths) - 1) > room and max(widths[whole:], default=0) > NARROWEST_CELL:
-        widths[widths.index(max(widths[whole:]), whole)] -= 1
-    for line in table:
-        cells = []
-        for column, (cell, width) in enumerate(zip(line, widths, strict=True)):
-            text = shorten(cell, width)
-            padding = " " * (width - cell_len(text))
-            cells.append(padding + text if column >= figures_from else text + padding)
-        print("  ".join(cells).rstrip())

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.cli.columns import print_columns
 from turnstile.cli.flags import settings_for
-from turnstile.cli.output import print_columns, print_json
+from turnstile.cli.output import print_json
 from turnstile.config import editing, other_hosts, project
 from turnstile.config.entries import address, command_line, server_entry
 from turnstile.config.load import load_settings

@@ -7,8 +7,9 @@ from argparse import Namespace
 from turnstile.base.errors import TurnstileError, UsageError
 from turnstile.base.wire import Json, parse_object, shorten, text_of, tokens
 from turnstile.claude.features import Features
+from turnstile.cli.columns import print_columns
 from turnstile.cli.flags import flags_to_start
-from turnstile.cli.output import print_columns, print_json, print_text, tell
+from turnstile.cli.output import print_json, print_text, tell
 from turnstile.cli.unattended import open_host
 from turnstile.core.conversation import Conversation
 from turnstile.core.tools.catalog import ToolSnapshot
