@@ -13,6 +13,7 @@ from typing import Literal
 from turnstile.audit.masked_records import masked_source
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
+from turnstile.core.events import BY_A_PERSON
 from turnstile.core.gate import patterns
 from turnstile.core.spend import TOKEN_KINDS
 from turnstile.privacy.masking import Masker
@@ -117,7 +118,7 @@ def _verdict(decision: SavedDecision) -> str:
 
 
 def _person(decision: SavedDecision) -> str:
-    return decision.decided["who"] if decision.decided["by"] in ("person", "direct") else ""
+    return decision.decided["who"] if decision.decided["by"] in BY_A_PERSON else ""
 
 
 def _moment(text: str, flag: str) -> float:

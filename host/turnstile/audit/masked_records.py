@@ -9,6 +9,7 @@ from turnstile.base.wire import Json, shorten
 from turnstile.config import files
 from turnstile.config.paths import state_dir
 from turnstile.config.settings import Privacy
+from turnstile.core.events import BY_A_PERSON
 from turnstile.core.trace import CallRecord, Decision, Record, RequestRecord, RunRecord
 from turnstile.privacy.detector import Detector
 from turnstile.privacy.masking import Masker
@@ -53,7 +54,7 @@ def _masked_decision(decision: Decision, mask: Masker) -> Decision:
     return replace(
         decision,
         # A rule or grant can quote arguments. A user's name is what the record is for, even if it is an address.
-        who=decision.who if decision.by in ("person", "direct") else mask.text(decision.who),
+        who=decision.who if decision.by in BY_A_PERSON else mask.text(decision.who),
         reason=mask.text(decision.reason),
         proposed=mask.value(decision.proposed),
         final=mask.value(decision.final),

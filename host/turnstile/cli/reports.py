@@ -16,6 +16,7 @@ from turnstile.cli.flags import settings_for
 from turnstile.cli.output import print_json, tell
 from turnstile.cli.sessions import learn_secrets
 from turnstile.config.paths import state_dir
+from turnstile.core.events import BY_A_PERSON
 from turnstile.core.spend import TOKEN_KINDS
 from turnstile.privacy.masking import RememberingMasker
 from turnstile.privacy.spreadsheet import to_csv
@@ -99,7 +100,7 @@ def _print_decisions(rows: list[Json], names: list[str] | None) -> None:
     table = [["TIME", "ID", "VERDICT", "BY", *(["TOOL", "ARGUMENTS"] if names is None else names)]]
     for row in rows:
         when = datetime.fromisoformat(row["time"]).astimezone().strftime("%Y-%m-%d %H:%M")
-        by = row["who"] if row["decided_by"] in ("person", "direct") else row["decided_by"]
+        by = row["who"] if row["decided_by"] in BY_A_PERSON else row["decided_by"]
         verdict = row["verdict"] if row["edited_from"] is None else "edited"
         marked = verdict + ("!" if row["warnings"] else "") + ("" if row["outcome"] in ("done", "denied") else "?")
         tool = [f"{row['server']}.{row['tool']}"] if names is None else []

@@ -19,6 +19,8 @@ FORMAT = 2
 
 Status = Literal["answered", "failed", "refused", "limit", "waiting", "interrupted", "invalid_output"]
 Decider = Literal["person", "direct", "rule", "grant", "mode"]
+BY_A_PERSON: tuple[Decider, ...] = ("person", "direct")
+"""An answer, and a call that the person made themselves."""
 Repair = Literal["thinking", "old_media", "new_media", "all_media", "new_results", "refused_results", "all_results"]
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
