@@ -12,8 +12,8 @@ from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json, parse_object
 from turnstile.cli.flags import flags_of
 from turnstile.cli.job import work
+from turnstile.cli.job_report import Report
 from turnstile.cli.output import tell
-from turnstile.cli.report import Report
 from turnstile.cli.unattended import open_host
 from turnstile.cli.waiting_text import describe_calls, how_to_answer
 from turnstile.config.paths import state_dir

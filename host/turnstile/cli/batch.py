@@ -20,9 +20,9 @@ from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json
 from turnstile.cli.batch_progress import BatchProgress, counted
 from turnstile.cli.flags import flags_of
+from turnstile.cli.job_report import EXIT_STATUS
 from turnstile.cli.output import tell
 from turnstile.cli.prompt_input import read_schema, with_mentions
-from turnstile.cli.report import EXIT_STATUS
 from turnstile.cli.signals import on_interrupt
 from turnstile.cli.unattended import open_host
 from turnstile.config import files

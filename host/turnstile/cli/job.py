@@ -11,9 +11,9 @@ from turnstile.app.resuming import flags_to_resume
 from turnstile.app.skill_prompts import with_skill
 from turnstile.base.errors import UsageError
 from turnstile.cli.flags import check_resuming, flags_to_start
+from turnstile.cli.job_report import Report
 from turnstile.cli.output import tell
 from turnstile.cli.prompt_input import read_prompt, read_schema, with_mentions
-from turnstile.cli.report import Report
 from turnstile.cli.signals import on_interrupt
 from turnstile.cli.unattended import open_host
 from turnstile.config.paths import state_dir

@@ -50,7 +50,7 @@ def run(argv: Sequence[str]) -> int:
         tell_of_wait.set(lambda text: print(text, file=sys.stderr, flush=True))
         return run_until_signalled(status)
     except TurnstileError as error:
-        from turnstile.cli.report import report_failure
+        from turnstile.cli.job_report import report_failure
 
         return report_failure(error, getattr(args, "output_format", "text"))
     except KeyboardInterrupt:
