@@ -50,10 +50,24 @@ def test_what_is_not_personal_is_left(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("No mailbox for Ada van Dijk <ada@x.org>.", {"Ada van Dijk", "ada@x.org"}),
+        ('reply to "Dijk, Ada" <ada@x.org>', {"Dijk, Ada", "ada@x.org"}),
+        ("raised by Ada Dijk (ada@x.org), on (+44) 2079460958", {"Ada Dijk", "ada@x.org", "(+44) 2079460958"}),
+        ("Write <ada@x.org> in Main Menu (top left)", {"ada@x.org"}),
+    ],
+)
+def test_a_name_is_found_by_the_address_behind_it(text, values):
+    assert found(text) == values
+
+
+@pytest.mark.parametrize(
     ("text", "hidden"),
     [
         ("Ask Bill Hart's bank for the bill, BILL HART.", "Ask #'s bank for the bill, #."),
         ("bill.hart, Bill_Hart.pdf and Mr Hart; not Hartley", "#, #.pdf and Mr #; not Hartley"),
+        ("crm://people/Bill%20Hart?mail=ann%40x.org", "crm://people/#?mail=#"),
         ("ann@x.org and joann@x.org", "# and joann@x.org"),
         ("+44 20 7946 0958, 44-20-7946-0958 or 442079460958", "#, # or #"),
         (r'"a\nBill\u0020Hart\n"', r'"a\n#\n"'),

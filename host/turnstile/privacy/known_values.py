@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
+from urllib.parse import quote
 
 from turnstile.privacy.shapes import Kind
 from turnstile.privacy.texts import Unescaped
@@ -134,11 +135,14 @@ class KnownValues:
 
 
 def _other_forms(kind: Kind, value: str) -> list[str]:
-    """Prose calls people by one of their names, and numbers lose their spaces."""
+    """Prose calls people by one of their names, numbers lose their spaces, and links are percent-encoded."""
     words = WORD.findall(value)
+    if kind in NUMBERS:
+        return ["".join(words)]
+    forms = [quote(value, errors="replace")] if kind in (Kind.NAME, Kind.EMAIL) else []
     if kind is Kind.NAME:
-        return [word for word in words if len(word) >= SHORTEST_PART and word.istitle() and word not in EVERYDAY]
-    return ["".join(words)] if kind in NUMBERS else []
+        forms += [word for word in words if len(word) >= SHORTEST_PART and word.istitle() and word not in EVERYDAY]
+    return forms
 
 
 def _span(text: str, words: list[re.Match[str]], known: Known) -> tuple[int, int] | None:

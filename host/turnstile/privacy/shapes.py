@@ -45,6 +45,7 @@ NATIONAL_ID = re.compile(ALONE.format(r"\d{3}([ -])\d\d\1\d{4}|[A-CEGHJ-PR-TW-Z]
 PHONE = re.compile(
     ALONE.format(
         r"(?:\+[1-9](?:\d{9,14}|\d{0,2}[ .-](?:[ .()-]{0,2}\d){7,13}|\d{0,2}\(\d{1,4}\)(?:[ .-]?\d){6,10})"
+        r"|\(\+[1-9]\d{0,2}\)(?:[ .-]?\d){7,12}"
         r"|(?:(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}"
         # With a year between hyphens it is the number of a case or an invoice.
         r"|(?!\d+-(?:\d+-)?(?:19|20)\d\d\b)(?:\(0\d{1,4}\) ?|0[1-9]\d{0,3}[ -])\d{3,4}[ -]\d{3,4}"
@@ -67,6 +68,10 @@ PARTICLES = "van|von|der|den|de|del|della|di|da|dos|du|la|le|bin|al"
 NAME = rf"{NAME_WORD}(?: (?:(?:{PARTICLES}) ){{0,2}}{NAME_WORD}){{0,3}}(?!\w)"
 TITLES = "Mrs?|Ms|Mx|Miss|Dr|Prof|Herr|Frau|Mme"
 INTRODUCED_NAME = re.compile(rf"\b(?:(?:{TITLES})\.? |[Mm]y name is |(?:From|To|Cc): \"?(?=[^\n<]{{1,60}}<))({NAME})")
+MAILBOX_NAME = re.compile(
+    rf"(?<!\w)(?={NAME_WORD},? \w)((?:(?<=\"){NAME_WORD}, )?{NAME})\\?\"? [<(](?=[\w.%+'-]{{1,64}}+@)"
+)
+"""A name of several words in front of its e-mail address, as mail programs and git write them."""
 STREET_WORDS = (
     "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Boulevard|Blvd|Way|Court|Ct|Place|Pl|Square|Terrace|Close|Crescent"
     "|Gardens|Highway|Parkway|Circle|Row|Mews|Walk|Trail"
@@ -86,6 +91,7 @@ def shapes_in(text: str) -> Iterator[Place]:
     """They may overlap."""
     if "@" in text:
         yield from (Place(*match.span(), Kind.EMAIL) for match in EMAIL.finditer(text))
+        yield from (Place(*match.span(1), Kind.NAME, labelled=True) for match in MAILBOX_NAME.finditer(text))
     for match in IBAN.finditer(text):
         if length := _iban_length(match[0]):
             yield Place(match.start(), match.start() + length, Kind.ACCOUNT)
