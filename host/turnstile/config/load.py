@@ -98,7 +98,7 @@ def settings_from(
         if only_mcp_configs:
             servers.drop_own()
         given = {"rules": rules, "servers": servers.build(), "broken_servers": servers.broken, "folder": folder}
-        set_later = {"hiding": None, "launch": {}, "guidance": Guidance(), "machine": (), "withheld": ()}
+        set_later: Json = {"hiding": None, "launch": {}, "guidance": Guidance(), "machine": (), "withheld": ()}
         settings: Settings = build(Settings, {"prices": {}} | plain, (), **given, **set_later)
     except Invalid as error:
         raise UsageError(_blame(error, layers)) from None
