@@ -66,6 +66,9 @@ class ServerSettings:
     hide_from_model: bool | None = None
     """None leaves it to [privacy]."""
 
+    def offers(self, tool: str) -> bool:
+        return tool not in self.disabled_tools and (self.tools is None or tool in self.tools)
+
 
 @dataclass(frozen=True)
 class Price:

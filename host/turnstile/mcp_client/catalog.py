@@ -57,11 +57,11 @@ def with_tools(info: ServerInfo, listed: Sequence[Any], settings: ServerSettings
         while name in tools or name in malformed:
             name += "_"
         usable.append(_reader(make_tool, info.name, name, usable))
-    offered = tuple(tool for tool in usable if _is_offered(tool.name, settings))
+    offered = tuple(tool for tool in usable if settings.offers(tool.name))
     return replace(
         info,
         tools=info.tools if offered == info.tools else offered,
-        disabled_tools=tuple(tool for tool in usable if not _is_offered(tool.name, settings)),
+        disabled_tools=tuple(tool for tool in usable if not settings.offers(tool.name)),
         malformed=malformed,
     )
 
@@ -79,10 +79,6 @@ def _reader(make_tool: Callable[..., Tool], server: str, name: str, others: Sequ
     description = f"Read a resource of the {server} server. With no uri, list its resources and URI templates."
     hints = {"readOnlyHint": True, "openWorldHint": not closed}
     return make_tool(name=name, description=description, schema=READER_SCHEMA, hints=hints, from_host=True)
-
-
-def _is_offered(name: str, settings: ServerSettings) -> bool:
-    return name not in settings.disabled_tools and (settings.tools is None or name in settings.tools)
 
 
 def _description(raw: Json) -> str:

@@ -30,7 +30,7 @@ def switch_tool(backend: Backend, name: str, tool: str, enabled: bool) -> None:
     editing.set_values(values)
     backend.reload()
     now = backend.settings.servers.get(name)
-    if now and enabled != (tool not in now.disabled_tools and (now.tools is None or tool in now.tools)):
+    if now and enabled != now.offers(tool):
         raise UsageError(OVERRULED)
 
 
