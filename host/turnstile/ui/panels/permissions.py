@@ -14,7 +14,7 @@ from turnstile.core.gate.policy import Grant, Rule
 from turnstile.ui.approval.comparisons import definition_changes
 from turnstile.ui.chat.backend import Backend
 from turnstile.ui.chat.modes import MEANINGS
-from turnstile.ui.panels.panel import Panel, Rows
+from turnstile.ui.panels.panel import MUTED, Panel, Rows
 from turnstile.ui.widgets.dialog import prose
 from turnstile.ui.widgets.sheet import Passage, Sheet
 from turnstile.ui.widgets.symbols import reveal_line
@@ -64,8 +64,7 @@ class PermissionsScreen(Panel):
     def _fill(self) -> None:
         self._tools = self._backend.tool_snapshot().tools
         self._mistakes = {mistake.rule: mistake.problem for mistake in self._backend.rule_mistakes()}
-        rules = (*self._policy.machine_rules, *self._policy.rules)
-        items: list[Rule | Grant] = [*sorted(rules, key=lambda rule: ORDER.index(rule.action))]
+        items: list[Rule | Grant] = [*sorted(self._policy.all_rules, key=lambda rule: ORDER.index(rule.action))]
         with self.telling_failure():
             items += self._policy.grants.list(self._backend.session.id)
         self._rows.show([(item, self._line(item)) for item in items])
@@ -81,10 +80,10 @@ class PermissionsScreen(Panel):
     def _line(self, item: Rule | Grant) -> Content:
         trouble = self._trouble(item)
         return Content.assemble(
-            ("rule   " if isinstance(item, Rule) else "grant  ", "$foreground 65%"),
+            ("rule   " if isinstance(item, Rule) else "grant  ", MUTED),
             (f"! {reveal_line(_first_clause(trouble))}: " if trouble else "", "bold $text-warning"),
             reveal_line(shorten(str(item), 200)),
-            (f"  · {reveal_line(_source(item))}", "$foreground 65%"),
+            (f"  · {reveal_line(_source(item))}", MUTED),
         )
 
     def on_option_list_option_highlighted(self) -> None:
@@ -99,9 +98,9 @@ class PermissionsScreen(Panel):
             Passage(reveal_line(_source(item)), "source"),
         ]
         trouble = self._trouble(item)
-        if trouble == "lapsed" and isinstance(item, Grant):
+        if trouble and isinstance(item, Grant) and (tool := self._tools.get((item.server, item.tool))):
             passages.append(Passage("! Lapsed: the tool has changed, so its calls ask again.", look="warning"))
-            passages += definition_changes(item.definition, self._tools[item.server, item.tool].definition)
+            passages += definition_changes(item.definition, tool.definition)
         elif trouble and isinstance(item, Rule):
             passages.append(Passage(f"! It {reveal_line(trouble)}", look="warning"))
         elif trouble:

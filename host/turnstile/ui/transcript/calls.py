@@ -21,7 +21,7 @@ from turnstile.core.events import (
     Event,
     TaskStarted,
 )
-from turnstile.core.tools.tool import HOST, Outcome
+from turnstile.core.tools.tool import HOST, RUN_PROGRAM_NAME, Outcome
 from turnstile.core.trace import OUTCOME_LABELS
 from turnstile.render.figures import duration
 from turnstile.render.images import Picture
@@ -67,7 +67,7 @@ PHASES: dict[Phase, Look] = {
     "not_started": Look("–", OUTCOME_LABELS["not_started"], WARNING),
     "unknown": Look("?", OUTCOME_LABELS["unknown"], WARNING + BOLD),
 }
-PROGRAM, SUBAGENT = f"{HOST}.run_program", f"{HOST}.delegate"
+PROGRAM, SUBAGENT = f"{HOST}.{RUN_PROGRAM_NAME}", f"{HOST}.delegate"
 FIRST_LINES, LAST_LINES = 3, 12
 """Of a failure, beneath its folded row. A traceback ends with its cause."""
 BAR, WIDEST_ALIGNED = 20, 32

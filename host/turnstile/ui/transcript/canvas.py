@@ -200,9 +200,11 @@ def _selected(start: Offset, end: Offset, row: Shown) -> tuple[int, int]:
     """The characters of a row that a selection takes. The padding of code would spoil its indentation."""
     y, left = place_number(row.place), GUTTER + len(text_in(row.margin))
     first, last = int(bool(row.line) and row.line[0] is CODE_EDGE), len(text_in(row.line).rstrip())
-    return max(first, start.x - left) if y == start.y else first, min(
-        last, max(0, end.x - left)
-    ) if y == end.y else last
+    if y == start.y:
+        first = max(first, start.x - left)
+    if y == end.y:
+        last = min(last, max(0, end.x - left))
+    return first, last
 
 
 def _marked(line: Line, start: int, end: int, style: Style) -> Line:
