@@ -125,6 +125,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("reason", REFUSED)
 def test_what_the_api_would_refuse_becomes_a_note_with_the_reason(reason):
     note = media_block(REFUSED[reason], "A scan")["text"]
