@@ -133,3 +133,21 @@ def test_claude_learns_the_scale_of_a_shrunk_screenshot_and_a_program_still_gets
     assert [block["type"] for block in result.content] == ["text", "image", "image", "text"]
     assert "2 of this result was shrunk from 3136 to 1568 pixels" in result.content[-1]["text"]
     assert result.structured == {"window": 7}
+
+
+@pytest.mark.parametrize(
+    ("raw", "value"),
+    [
+        (holding(), ""),
+        (holding(text(" \n")), " \n"),
+        (holding(resource(text="a,b\n", mimeType="text/csv")), "a,b\n"),
+        (holding(text("[1]"), image(PNG)), "[1]"),
+        (holding(text("One"), structuredContent={"n": 1}), '{"n":1}'),
+    ],
+)
+def test_a_program_gets_the_servers_text_without_labels_or_notes(raw, value):
+    assert to_result(raw).for_programs() == value
+
+
+def test_a_program_gets_a_resource_as_it_is():
+    assert results.resource_result([{"uri": "file:///a", "text": "{}"}]).for_programs() == "{}"

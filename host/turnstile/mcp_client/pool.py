@@ -130,8 +130,7 @@ class ServerPool:
             cancellation.add_done_callback(self._cancellations.discard)
 
     async def read_resource(self, server: str, uri: str) -> list[Json]:
-        raw = await self._request(server, lambda connection: connection.read_resource(uri))
-        return await background.in_thread(lambda: results.resource_blocks(raw.get("contents")))
+        return (await self._resource(server, uri)).content
 
     async def get_prompt(self, server: str, name: str, arguments: dict[str, str]) -> list[Json]:
         raw = await self._request(server, lambda connection: connection.get_prompt(name, arguments))
@@ -187,9 +186,13 @@ class ServerPool:
                 self.cancel_task(server.info.name, task)
             raise
 
+    async def _resource(self, server: str, uri: str) -> Result:
+        raw = await self._request(server, lambda connection: connection.read_resource(uri))
+        return await background.in_thread(lambda: results.resource_result(raw.get("contents")))
+
     async def _read_for_claude(self, info: ServerInfo, uri: str | None) -> Result:
         if uri:
-            return Result(await self.read_resource(info.name, uri))
+            return await self._resource(info.name, uri)
         return Result.of(redact(catalog.resource_index(info)))
 
     async def _remote(self, name: str) -> tuple[Server, Address]:

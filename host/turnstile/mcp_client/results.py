@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from turnstile.base.media import left_out, media_or_note
-from turnstile.base.wire import MEDIA, Json, dumps, shorten, text_block, text_of
+from turnstile.base.wire import MEDIA, Json, dumps, shorten, text_block, text_of, well_formed
 from turnstile.core.tools.tool import Result
 from turnstile.mcp_client import structured
 from turnstile.privacy.secrets import redact, redact_value
@@ -39,7 +39,13 @@ def to_result(raw: Json, output_schema: Json | None = None) -> Result:
     blocks = _filled([*blocks, *reader.losses], empty)
     if output_schema and not failed and (breach := structured.breach(output_schema, data)):
         blocks.append(text_block(f"[This result breaks the tool's own outputSchema: {breach}.]"))
-    return Result(_redacted(blocks), "failed" if failed else "done", structured=redact_value(data))
+    plain = _plain_text(items) if data is None else None
+    return Result(_redacted(blocks), "failed" if failed else "done", structured=redact_value(data), plain=plain)
+
+
+def resource_result(contents: object) -> Result:
+    items = [{"type": "resource", "resource": item} for item in _listed(contents)]
+    return Result(resource_blocks(contents), plain=_plain_text(items))
 
 
 def resource_blocks(contents: object) -> list[Json]:
@@ -118,6 +124,18 @@ class _Reader:
         if loss:
             self.losses.append(text_block(f"[Image or document {self._count} of this result was {loss}.]"))
         return block
+
+
+def _plain_text(items: Iterable[object]) -> str | None:
+    """None if any item is not text."""
+    texts = []
+    for item in items:
+        match item:
+            case {"type": "text", "text": str(text)} | {"type": "resource", "resource": {"text": str(text)}}:
+                texts.append(text)
+            case _:
+                return None
+    return redact(well_formed("\n".join(texts)))
 
 
 def _listed(value: object) -> list[object]:

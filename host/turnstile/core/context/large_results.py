@@ -95,7 +95,7 @@ def _shape(text: str) -> str:
             return "JSON shaped " + shorten(_outline(json.loads(text), depth=3), 400)
     except (ValueError, RecursionError):
         pass
-    return f"{text.count(chr(10)) + 1:,} lines"
+    return f"{text.count(chr(10), 0, -1) + 1:,} lines"
 
 
 def _outline(value: object, depth: int) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 
 from turnstile.base import background
 from turnstile.base.account import account_name
-from turnstile.base.wire import Json, dumps, text_block, text_of
+from turnstile.base.wire import Json, text_block, text_of
 from turnstile.core.calls import Call, value_id
 from turnstile.core.events import (
     CallDecided,
@@ -227,10 +227,8 @@ class Gate:
         content, stored = result.content, False
         if result.outcome != "done":
             content = [*content, *close_children(call, self.run.conversation, "its caller stopped", self.run.emit)]
-        elif result.structured is not None or note:
-            value = text_of(content) if result.structured is None else dumps(result.structured)
-            if note or value != text_of(content):
-                self.run.journal.store_result(value_id(call.id), value)
+        elif (value := result.for_programs()) != text_of(content) or note:
+            self.run.journal.store_result(value_id(call.id), value)
         if result.outcome not in ("denied", "not_started"):
             content, stored = turn.results.fit(call.id, content)
         if note:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 from dataclasses import replace
+from typing import TypeVar
 
 from turnstile.base.wire import Json, dumps, parse_object, text_of
 from turnstile.core.calls import Call, value_id
@@ -15,6 +16,7 @@ from turnstile.core.tools.program_port import ProgramAsk, ProgramFault
 from turnstile.core.tools.read_result import stored_text
 from turnstile.core.tools.tool import HOST, Route, Tool
 
+Text = TypeVar("Text", bound=str | None)
 SAVE = save_file.SAVE_FILE.tool
 LONGEST_ARGUMENTS = 20_000_000
 USAGE = "Write call(name, {...}), stored(id) or save(path, text), with text for name, id, path and text."
@@ -90,7 +92,7 @@ class ProgramCalls:
 
     def _text(self, item: Call | str) -> str | Exception:
         if isinstance(item, str):
-            text = self._run.journal.result(value_id(item)) or stored_text(self._run, item)
+            text = self._value(item, otherwise=stored_text(self._run, item))
             return (
                 ValueError(f"Nothing is stored under '{item}'. Use the id of a call or attachment.")
                 if text is None
@@ -99,10 +101,15 @@ class ProgramCalls:
         assert item.finish
         if item.finish.outcome == "done":
             whole = self._run.journal.result(item.id) if item.finish.stored else None
-            return self._run.journal.result(value_id(item.id)) or whole or text_of(item.finish.content)
+            return self._value(item.id, otherwise=whole or text_of(item.finish.content))
         if item.finish.outcome in ("denied", "unknown"):
             self._not_again.add(item.id.rpartition(".")[2])
         return RuntimeError(f"{item.use['name']}: {text_of(item.finish.content)}")
+
+    def _value(self, id: str, *, otherwise: Text) -> str | Text:
+        """It is saved only where it differs from the text that Claude gets."""
+        value = self._run.journal.result(value_id(id))
+        return otherwise if value is None else value
 
 
 def _offered(tool: Tool) -> bool:
@@ -121,6 +128,6 @@ def _as_json(arguments: dict[object, object]) -> Json:
 
 def _parsed(text: str) -> object:
     try:
-        return json.loads(text)
+        return json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return text

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from turnstile.base.wire import Json, dumps, text_block
+from turnstile.base.wire import Json, dumps, text_block, text_of
 
 HOST = "turnstile"
 """The server name of the built-in tools."""
@@ -127,10 +127,17 @@ class Result:
     outcome: Outcome = "done"
     structured: object = None
     """The server's `structuredContent`, if it sent any."""
+    plain: str | None = None
+    """If the server sent nothing but text: that text, without the labels and notes that Claude gets."""
 
     @classmethod
     def of(cls, text: str, outcome: Outcome = "done") -> "Result":
         return cls([text_block(text)], outcome)
+
+    def for_programs(self) -> str:
+        if self.structured is not None:
+            return dumps(self.structured)
+        return text_of(self.content) if self.plain is None else self.plain
 
 
 @dataclass(frozen=True)
