@@ -1,6 +1,6 @@
 import pytest
 
-from tests.core.test_healing import image_count, serve_an_image
+from tests.core.test_repairs import image_count, serve_an_image
 from tests.fakes.api import Reply, call, text
 from tests.fakes.world import ask
 from turnstile.base.wire import prompt_tokens

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.core.test_reading import workbook
+from tests.base.test_reading import workbook
 from tests.fakes.api import call
 
 SCHEMA = '{"type": "object", "properties": {"paid": {"type": "boolean"}}, "required": ["paid"]}'

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from tests.core.test_media import picture
+from tests.base.test_media import picture
 from tests.fakes import contract
 from tests.fakes.api import call, text
 from tests.fakes.world import ask, tool

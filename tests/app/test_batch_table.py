@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.core.test_reading import workbook
+from tests.base.test_reading import workbook
 from turnstile import TurnstileError
 from turnstile.app.batch.table import read_table
 from turnstile.app.batch.template import Template
