@@ -14,7 +14,7 @@ from turnstile.cli.parser import parse
 from turnstile.config.load import load_settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 NEED_A_PERSON = ("replay:replay", "server_login:login", "server_login:logout", "auth:login", "auth:secret")
 APPROVE_ID = re.compile(r"\b\w{8}-[0-9a-f]{10}\b")
 

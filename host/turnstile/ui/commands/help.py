@@ -33,7 +33,7 @@ CARD_KEYS = {
     "y n r": "Allow, deny, or deny with a reason",
     "a e l": "Always allow, edit, or leave for later",
     "s v": "Show where a value came from, or a diff's whole values",
-    "Enter, Ctrl+Y": "Open a row of a batch, or allow all rows",
+    "Enter, Ctrl+Y": "Open a row of a table, or allow all rows",
 }
 TRANSCRIPT_KEYS = {
     "↑ ↓, Home End": "Move between blocks",
