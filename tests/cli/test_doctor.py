@@ -1,7 +1,7 @@
 import errno
 
 from tests.fakes import keyrings
-from tests.fakes.api import Handler
+from tests.fakes.api import Handler, Reply
 from tests.fakes.world import LOOKUP, tool
 
 
@@ -16,6 +16,17 @@ def test_a_sound_set_up_passes_and_costs_nothing(cli, api, bank):
     assert str(bank.path / "config.toml") in done.out
     assert marked(done, "ok").keys() == {"config", "state", "key", "endpoint", "model", "server bank", "rule"}
     assert api.bodies == []
+
+
+def test_what_a_library_logs_goes_to_the_log(cli, api, home, monkeypatch):
+    def sign_in_page(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.send_chunks([b"Sign in"], Reply(headers={"content-type": "text/html"}))
+
+    monkeypatch.setattr(Handler, "do_POST", sign_in_page)
+    home.configure(servers={"portal": {"url": f"{api.url}/mcp", "transport": "http"}})
+    assert "text/html" in marked(cli("doctor"), "FAIL")["server portal"]
+    assert "text/html" in (home.path / "turnstile.log").read_text()
 
 
 def test_each_failure_comes_with_its_fix_and_stops_no_other_check(cli, api, home, monkeypatch):

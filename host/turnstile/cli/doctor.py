@@ -15,6 +15,7 @@ from turnstile.claude.connecting import connect
 from turnstile.claude.definitions import convert
 from turnstile.claude.failures import ApiFailure
 from turnstile.cli.flags import settings_for
+from turnstile.cli.log import start_log
 from turnstile.cli.unattended import decline
 from turnstile.config import consent, keyring_store, project
 from turnstile.config.paths import state_dir, user_config
@@ -63,6 +64,7 @@ async def doctor(args: Namespace) -> int:
     await _check_keyring(findings)
     _check_certificates(findings)
     if settings:
+        start_log(settings.privacy)
         pool = ServerPool(decline)
         try:
             pool.apply(settings.servers, settings.broken_servers)
