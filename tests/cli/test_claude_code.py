@@ -56,6 +56,14 @@ def test_a_whole_script_works(api, cli, home):
     assert system.startswith("You audit.") and system.endswith("\n\nBe terse.")
 
 
+def test_the_mark_for_a_long_window_is_not_sent(api, cli, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_DEFAULT_SONNET_MODEL", "claude-sonnet-5-5[1m]")
+    api.will("Fine", "Fine")
+    for name in ("sonnet[1m]", "claude-sonnet-5-5[1m]"):
+        cli("-p", "Go", "--model", name)
+    assert [body["model"] for body in api.bodies] == ["claude-sonnet-5-5"] * 2
+
+
 def test_the_variable_names_the_model_over_the_file_and_under_the_flag(api, cli, home, monkeypatch):
     home.configure(model={"name": "opus"})
     api.will(*["Fine"] * 3)

@@ -1,6 +1,7 @@
 """Claude Code's short names for the newest model of each family."""
 
 import os
+import re
 from dataclasses import replace
 
 from turnstile.config.settings import Settings
@@ -11,14 +12,16 @@ ALIASES = {
     "haiku": "claude-haiku-5-5",
     "fable": "claude-fable-5-2",
 }
+LONG_WINDOW = re.compile(r"\[1m\]$", re.IGNORECASE)
+"""Claude Code's mark behind a name. No endpoint knows it."""
 
 
 def full_name(name: str) -> str:
     """As in Claude Code, ANTHROPIC_DEFAULT_OPUS_MODEL and the like say what an alias means at a cloud or a gateway."""
-    alias = name.lower().removesuffix("[1m]")
-    if alias not in ALIASES:
-        return name
-    return os.environ.get(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL", "").strip() or ALIASES[alias]
+    alias = LONG_WINDOW.sub("", name).lower()
+    if alias in ALIASES:
+        name = os.environ.get(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL", "").strip() or ALIASES[alias]
+    return LONG_WINDOW.sub("", name)
 
 
 def with_full_names(settings: Settings) -> Settings:
