@@ -117,6 +117,8 @@ def test_a_write_of_unknown_outcome_is_named_though_its_row_is_answered(api, cli
         done = cli(*COMMAND, "--allow", "bank.pay")
         assert "Line 2" in done.err and "bank.pay is unknown" in done.err
         assert [each["tool_name"] for each in json.loads(done.out)["unknown_calls"]] == ["bank.pay"]
+    cli(*COMMAND, "--allow", "bank.pay", "--output", "out.csv")
+    assert ",outcome_unknown,Paid," in Path("out.csv").read_text()
 
 
 def test_the_total_budget_holds_however_many_rows_run_at_once(api, cli, home):

@@ -53,6 +53,8 @@ async def test_a_field_vouches_only_on_its_own_server_and_in_a_closed_world(desk
         {"memo": "see a-1"},
         {"body": "A-1"},
         "id=A\u200b-1",
+        "id=A\u3164-1",
+        "Fine" + "".join(chr(0xE0000 + ord(letter)) for letter in "note A-1"),
         "请处理A-1吧",
         Result.of("Try A-1", "failed"),
     ],

@@ -9,14 +9,25 @@ CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
 BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 JOINERS = {"\u200c", "\u200d", "\ufe0e", "\ufe0f"}
 """Hidden, but emoji and several scripts need them to look right."""
-INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
-"""The hidden ones that get into ordinary words, and that the guard therefore reads past."""
+INVISIBLE = re.compile(f"[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff{BLANK.pattern[1:-1]}]")
+"""The hidden ones that can stand inside a word."""
+TAGS = re.compile("[\U000e0020-\U000e007e]+")
+"""An unseen copy of ASCII, which a model can read."""
 UNUSUAL = re.compile(r"[^\x20-\x7e\n\t]")
 """Only these need a closer look."""
 
 
 def is_hidden(character: str) -> bool:
     return unicodedata.category(character) in CATEGORIES or bool(BLANK.match(character))
+
+
+def as_a_model_reads(text: str) -> str:
+    """Without what only breaks words up, and with what is written in tags spelled out."""
+
+    def spelled(tags: re.Match[str]) -> str:
+        return " " + "".join(chr(ord(tag) - 0xE0000) for tag in tags[0]) + " "
+
+    return TAGS.sub(spelled, INVISIBLE.sub("", text))
 
 
 def escaped(text: str) -> str:

@@ -27,7 +27,7 @@ def csv_lines(outcomes: Iterable[Outcome], columns: Sequence[str], schema: Json 
         cells = [
             *map(outcome.item.row.item.get, columns),
             *map(fields.get, properties),
-            outcome.status,
+            "outcome_unknown" if result.get("unknown_calls") and outcome.status == "answered" else outcome.status,
             result["result"],
             None if cost is None else f"{cost:.6f}",
             result["session_id"],

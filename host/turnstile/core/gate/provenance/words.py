@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from turnstile.privacy.hidden_characters import INVISIBLE
+from turnstile.privacy.hidden_characters import as_a_model_reads
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """Scripts that put no space between words. Each of their characters counts as one."""
@@ -21,7 +21,7 @@ GOES_ON_AFTER = re.compile(rf"{LETTER}|[-@+./\\:?#=&]{LETTER}|(?<=\d),\d{{3}}\b"
 def plain(text: str) -> str:
     """Without the differences that a reader overlooks."""
     if not text.isascii():
-        text = DASH.sub("-", INVISIBLE.sub("", unicodedata.normalize("NFKC", text)))
+        text = DASH.sub("-", as_a_model_reads(unicodedata.normalize("NFKC", text)))
     return text.casefold()
 
 
