@@ -132,7 +132,7 @@ def test_claude_learns_the_scale_of_a_shrunk_screenshot_and_a_program_still_gets
     result = to_result(holding({"type": "text", "text": '{"window": 7}'}, *shots))
     assert [block["type"] for block in result.content] == ["text", "image", "image", "text"]
     assert "2 of this result was shrunk from 3136 to 1568 pixels" in result.content[-1]["text"]
-    assert result.plain == '{"window": 7}'
+    assert result.structured == {"window": 7}
 
 
 @pytest.mark.parametrize(

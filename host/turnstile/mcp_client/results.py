@@ -28,7 +28,11 @@ def to_result(raw: Json, output_schema: Json | None = None) -> Result:
     beside = [part for part in (data, stray or None) if part is not None]
     if data is None and not blocks:
         data = stray or None
-    elif data is None and output_schema and isinstance(parsed := structured.meaning(text_of(blocks)), dict):
+    elif (
+        data is None
+        and (output_schema or reader.losses)
+        and isinstance(parsed := structured.meaning(text_of(blocks)), dict)
+    ):
         data = parsed
     blocks += [text_block(structured.news(part, items)) for part in beside]
     empty = "[The tool failed and gave no reason.]" if failed else "[The tool returned no content.]"
