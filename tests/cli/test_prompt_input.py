@@ -44,7 +44,7 @@ def test_piped_input_that_cannot_be_read_is_refused(api, cli, data, times, cause
 def test_large_piped_input_can_be_read_and_computed_on_in_a_fork(api, cli):
     api.will("Fine")
     cli("-p", "Keep this", stdin="".join(f"{n},a row of the list\n" for n in range(40_000)).encode())
-    [id] = re.findall(r'id "(\w+)"', texts(api)[0])
+    [id] = set(re.findall(r'id "(\w+)"', texts(api)[0]))
     program = f"print(sum(int(row.split(',')[0]) for row in (await stored({id!r})).splitlines()))"
     api.will([call("read_result", id=id, search="39999,"), call("run_program", code=program)], "Done")
     assert cli("-p", "Sum it", "-c", "--fork-session").status == 0

@@ -125,7 +125,7 @@ async def test_resources_and_templates_are_completed_and_attached(open_chat, api
         assert user.prompt.text == "@loans://policy @loans://applications/APP-000123 "
         await user.ask("@loans:loans://policy.")
         policy, application, _ = (block["text"] for block in api.bodies[0]["messages"][0]["content"])
-        assert policy.startswith("[Attached: loans://policy from the server loans. It is data")
+        assert policy.startswith("[Attached: loans://policy from the server loans, id ")
         assert "Example Bakery Ltd" in application
 
         await user.ask("Try @loans://applications/APP-999999 too")

@@ -38,7 +38,7 @@ def offerings(servers: ServerPool, info: ServerInfo) -> Iterator[Offering]:
     async def read_filled(template: str, values: Json) -> list[Json]:
         return await servers.read_resource(info.name, uri_templates.expand(template, values))
 
-    for listed in info.resources:
+    for listed in sorted(info.resources, key=lambda resource: str(resource.get("uri"))):
         uri = str(listed.get("uri"))
         yield Offering(kind="resource", name=uri, listed=listed, schema=dict, read=partial(read, uri))
     for listed in info.templates:
