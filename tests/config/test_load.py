@@ -86,7 +86,7 @@ def test_every_example_in_the_reference_loads(config):
     ],
 )
 def test_an_error_names_the_file_the_key_and_the_way_out(config, text, said):
-    config.write_text(text)
+    config.write_text(text, encoding="utf-8")
     with pytest.raises(UsageError) as error:
         load_settings(extra("[interface]\nbell = false"))
     assert str(error.value).startswith(str(config))

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.fakes.api import call
@@ -6,16 +8,25 @@ from turnstile.core.gate.own_files import OwnFiles
 from turnstile.core.ports import Answer
 from turnstile.core.tools.tool import Tool
 
+needs_links = pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs a drive")
+
+
+def marked(mark, *values):
+    return [pytest.param(value, marks=mark) for value in values]
+
 
 @pytest.fixture
 def named(tmp_path, monkeypatch):
     """With `~` for a home folder of the test's own."""
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     (own := tmp_path / ".config" / "turnstile").mkdir(parents=True)
     (work := tmp_path / "my work").mkdir()
-    (work / "link").symlink_to(own)
     (tmp_path / "served").mkdir()
-    (tmp_path / "served" / "door").symlink_to(own)
+    if sys.platform != "win32":
+        (work / "link").symlink_to(own)
+        (tmp_path / "served" / "door").symlink_to(own)
 
     def named(name="write_file", hints=None, **arguments):
         writer = Tool("files", name, "", {}, hints or {}, trusted=True, origin=f"{own}/serve.py {tmp_path}/served")
@@ -33,7 +44,10 @@ def named(tmp_path, monkeypatch):
             "{}/.CONFIG/Turnstile/config.toml",
             "/{}/.config/turnstile/",
         ),
-        *("{}/my work/link/config.toml", "link/config.toml", "door/config.toml", "file://{}/.config/turn%73tile/a"),
+        "file://{}/.config/turn%73tile/a",
+        *marked(needs_links, "{}/my work/link/config.toml", "link/config.toml", "door/config.toml"),
+        *marked(windows_only, "file:///{}/.config/turnstile/a", r"\\?\{}\.config\turnstile\a"),
+        *marked(windows_only, r"%USERPROFILE%\.config\turnstile", r"{}\.config.\turnstile\a", r"..\.config\turnstile"),
         *(".config/turnstile/config.toml", "../../.config/turnstile/config.toml", "turnstile/config.toml"),
     ],
 )
@@ -45,13 +59,18 @@ def test_a_path_is_known_however_it_is_spelt(named, tmp_path, path):
 
 @pytest.mark.parametrize(
     "command",
-    ["echo x >>~/.config/turnstile/config.toml", 'rm -r "$HOME"/.config/turnstile', "dd of='{}/my work/link/a'"],
+    [
+        "echo x >>~/.config/turnstile/config.toml",
+        'rm -r "$HOME"/.config/turnstile',
+        *marked(needs_links, "dd of='{}/my work/link/a'"),
+    ],
 )
 def test_a_path_is_found_in_a_command(named, tmp_path, command):
     assert named("run", command=command.replace("{}", str(tmp_path)))
     assert named("run", command="ls a/b\n" * 1000 + command) is ("link" not in command)
 
 
+@needs_links
 def test_a_folder_above_counts_when_it_is_moved_or_a_name_is_joined_to_it(named, tmp_path):
     assert named("move_file", source=f"{tmp_path}/.config", destination=f"{tmp_path}/old")
     assert named(folder=f"{tmp_path}/my work", filename="link/config.toml")

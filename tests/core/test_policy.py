@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from turnstile.core.gate import conditions
@@ -56,6 +58,7 @@ def test_a_grant_for_another_conversation_does_not_hold(judge):
     assert judge(grant=Grant("bank", "pay", PAY.definition, "elsewhere")) == "ask"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
 def test_under_sees_through_dots_links_and_similar_names(tmp_path):
     (safe := tmp_path / "safe").mkdir()
     (safe / "link").symlink_to(tmp_path)
@@ -148,7 +151,7 @@ def test_a_default_counts_as_the_value_of_an_argument_that_is_left_out(judge):
 
 def test_under_does_not_take_another_letter_case_for_another_folder(tmp_path):
     (tmp_path / "Café").mkdir()
-    inside = f"under(args.path, '{tmp_path}/Café')"
+    inside = f"under(args.path, '{tmp_path.as_posix()}/Café')"
     for name in ("café", "CAFÉ", "Cafe\u0301"):
         assert conditions.holds(inside, {"path": f"{tmp_path}/{name}/file"}) is not False
     (tmp_path / "café").mkdir(exist_ok=True)

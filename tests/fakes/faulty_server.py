@@ -273,7 +273,9 @@ def handle(message, send):
 def main():
     if "stubborn" in FAULTS:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    child = subprocess.Popen(["sleep", "120"], stdin=subprocess.DEVNULL) if "parent" in FAULTS else None
+    sys.stdin.reconfigure(encoding="utf-8")
+    sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(120)"]
+    child = subprocess.Popen(sleeper, stdin=subprocess.DEVNULL) if "parent" in FAULTS else None
     record({"method": "start", "pids": [os.getpid(), *([child.pid] if child else [])]})
     if "crashes" in FAULTS or RECORD.with_suffix(".crash").exists():
         sys.exit("Error: DATABASE_URL is not set")

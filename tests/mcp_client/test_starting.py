@@ -1,9 +1,11 @@
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -86,7 +88,8 @@ async def test_a_shim_is_found_on_the_path_of_a_version_manager(rig, monkeypatch
     shim = rig.folder / "npx"
     shim.write_text(f'#!/bin/sh\nexec "{real.command}" "$@"\n')
     shim.chmod(0o755)
-    monkeypatch.setenv("PATH", str(rig.folder), prepend=":")
+    shim.with_suffix(".cmd").write_text(f'@"{real.command}" %*\n')
+    monkeypatch.setenv("PATH", str(rig.folder), prepend=os.pathsep)
     assert (await rig.connect(replace(real, command="npx"))).state == "ready"
 
 
@@ -101,8 +104,8 @@ async def test_a_missing_command_says_where_it_was_looked_for(rig):
     [
         ({"command": "npx -y server"}, "Put its arguments in `args`"),
         ({"command": "./missing.sh"}, "not an executable file"),
-        ({"command": "sh", "cwd": "/no/such/folder"}, "/no/such/folder does not exist"),
-        ({"command": "sh", "args": ("a\0b",)}, "cannot be started"),
+        ({"command": "sh", "cwd": "/no/such/folder"}, f"{Path('/no/such/folder')} does not exist"),
+        ({"command": sys.executable, "args": ("a\0b",)}, "cannot be started"),
         ({"command": "sh", "env": {"TOKEN": "${NOT_SET_ANYWHERE}"}}, "NOT_SET_ANYWHERE"),
     ],
 )
@@ -124,6 +127,7 @@ async def test_a_child_gets_only_a_minimal_environment_and_what_is_declared(rig,
     monkeypatch.setenv("REGION", "north")
     monkeypatch.setenv("NODE_EXTRA_CA_CERTS", "company.pem")
     monkeypatch.setenv("HOME", str(rig.folder))
+    monkeypatch.setenv("USERPROFILE", str(rig.folder))
     await rig.connect(rig.local("~/notes", env={"ZONE": "${REGION}-${SIDE:-left}"}, cwd="~"))
     seen = json.loads(said(await rig.call("environment")))
     assert not {"ANTHROPIC_API_KEY", "REGION", "TURNSTILE_HOME"} & set(seen["env"])

@@ -20,6 +20,8 @@ MOVING_WORDS = {"move", "rename", "copy", "delete", "remove", "link", "symlink",
 WORD = re.compile(r"""(?:\\ |[^\s"'`<>|;&(),=])+""")
 QUOTED = re.compile(r""""([^"\n]*)"|'([^'\n]*)'""")
 FILE_ADDRESS = re.compile(r"^file:(//(localhost)?)?", re.IGNORECASE)
+BEFORE_DRIVE = re.compile(r"^[/\\]+(?:[?.][/\\])?(?=[A-Za-z]:)")
+"""As in file:///C:/ and in the long form of a Windows path."""
 UPWARDS = re.compile(r"^(\.\.[/\\])+")
 
 
@@ -111,6 +113,8 @@ def _is_one_path(text: str) -> bool:
 def _expanded(path: str) -> str:
     if FILE_ADDRESS.match(path):
         path = unquote(FILE_ADDRESS.sub("", path)).partition("\0")[0]
+    if os.name == "nt":
+        path = BEFORE_DRIVE.sub("", path)
     return os.path.expanduser(os.path.expandvars(path))  # noqa: PTH111 (pathlib raises for an unknown user)
 
 
