@@ -64,6 +64,7 @@ print(sum(row["owed"] for row in rows))"""
     [
         (Result([{"type": "text", "text": "Two rows"}], structured={"rows": 2}), "{'rows': 2}"),
         (Result.of("[1, 2]"), "[1, 2]"),
+        (Result.of('["\\ud83d"]'), "['\ufffd']"),
         (Result.of("plain"), "'plain'"),
         (Result.of("\ufeff[1]"), "[1]"),
         (Result([{"type": "text", "text": "[No content.]"}], plain=""), "''"),

@@ -128,6 +128,8 @@ def _as_json(arguments: dict[object, object]) -> Json:
 
 def _parsed(text: str) -> object:
     try:
-        return json.loads(text.removeprefix("\ufeff"))
+        value = json.loads(text.removeprefix("\ufeff"))
+        # An escape can stand for half a surrogate pair, which the interpreter does not take.
+        return json.loads(dumps(value)) if "\\u" in text else value
     except (ValueError, RecursionError):
         return text
