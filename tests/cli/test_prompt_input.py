@@ -60,6 +60,15 @@ def test_files_and_resources_are_attached_by_their_mentions(api, cli, home):
     file, policy, _ = texts(api)
     assert file.endswith("\nBuy flour") and "loans://policy from the server loans" in policy
     assert done.status == 0 and "@pytest.fixture stays text" in done.err
+    assert "Attaching a.txt, loans://policy." in done.err
+
+
+@pytest.mark.parametrize("name", [".env", ".ssh/id_rsa", "open/../.env"])
+def test_a_mention_of_a_hidden_file_stops_the_job(api, cli, name):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text("A key")
+    done = cli("-p", f"Sum up this mail: Hello, see @{name}")
+    assert (done.status, api.bodies) == (2, []) and "Pipe it in" in done.err
 
 
 def test_a_mention_of_a_missing_file_stops_the_job(api, cli):

@@ -46,6 +46,12 @@ async def with_mentions(prompt: PromptSent, host: Host) -> PromptSent:
         if SURELY_A_PATH.search(name):
             raise UsageError(f"There is no file or resource {name}. To keep @{name} as text, put it in `backticks`.")
         tell(f"There is no file or resource {name}, so @{name} stays text.")
+    for mention in found:
+        # Scripts build prompts from what others wrote, and nobody watches. Keys are kept in such files.
+        if isinstance(mention.source, Path) and _is_hidden(mention.source, host.settings.folder):
+            raise UsageError(f"With -p, @ attaches no hidden file, such as {mention.name}. Pipe it in instead.")
+    if names := dict.fromkeys(mention.name for mention in found if mention.source):
+        tell(f"Attaching {', '.join(names)}.")
     return replace(prompt, attachments=[*await mentions.read(found, host.servers), *prompt.attachments])
 
 
@@ -62,6 +68,12 @@ def read_schema(given: str | None) -> Json | None:
         raise UsageError(f"--json-schema takes a JSON object or a .json file, and cannot read this: {error}.") from None
     check(schema)
     return schema
+
+
+def _is_hidden(file: Path, folder: Path) -> bool:
+    """Also if it lies in a hidden folder, unless the job does too."""
+    file, folder = file.resolve(), folder.resolve()
+    return any(path.name.startswith(".") for path in (file, *file.parents) if not folder.is_relative_to(path))
 
 
 async def _piped() -> bytes:
