@@ -124,6 +124,18 @@ async def test_the_card_leaves_the_keys_with_someone_who_reads_the_transcript(op
         assert bank.calls()[-1] == ("pay", {"amount": 5})
 
 
+async def test_keys_of_one_burst_keep_their_order_in_an_edit(card, home):
+    async with card(pay(250)) as user:
+        await user.answer("e")
+        await user.sees("Edit bank.pay")
+        for key in ("ctrl+u", "7", "9", "backspace", "5", "enter"):
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.sees("amount (edited)", "y allow")
+        await user.answer("y")
+        await user.sees("Done.")
+    assert home.calls()[0][1]["amount"] == 75
+
+
 async def test_an_edit_is_checked_as_it_is_typed_shown_on_the_card_and_told_to_claude(card, api, home, snapshot):
     async with card(pay(250, to="Ann\u200b")) as user:
         await user.answer("e")

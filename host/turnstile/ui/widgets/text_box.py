@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import TextArea
 
 from turnstile.render import safe
 from turnstile.ui.widgets.symbols import restore, reveal
+
+EDITS = {
+    binding.key: binding.action
+    for binding in Binding.make_bindings(TextArea.BINDINGS)
+    if binding.action.startswith(("delete_", "cursor_left", "cursor_right", "cursor_line", "cursor_word"))
+}
 
 
 class TextBox(TextArea):
@@ -50,12 +57,14 @@ class TextBox(TextArea):
         if not self.lines:
             self.move_cursor(self.document.end)
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         # Not bindings, which would be overtaken by the text typed after them.
         if event.key == "enter" and not self.lines:
             self.post_message(self.Submitted(self))
         elif event.key in ("ctrl+j", "shift+enter"):
             self.insert("\n")
+        elif action := EDITS.get(event.key):
+            await self.run_action(action)
         elif event.is_printable and event.character and (shown := safe.exact(event.character)) != event.character:
             self.insert(shown)
         else:
