@@ -23,7 +23,9 @@ def blocks(language, holding=""):
     return [
         pytest.param(block, id=f"{page.stem}-{number}")
         for page in PAGES
-        for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
+        for number, block in enumerate(
+            re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+        )
         if re.search(holding, block)
     ]
 
@@ -71,7 +73,7 @@ def test_the_commands_of_an_example_run(block, cli, api, home, monkeypatch):
 
 
 def test_the_walkthroughs_commands_print_what_it_quotes(cli):
-    page = (ROOT / "docs/walkthrough.md").read_text()
+    page = (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8")
     shown = "".join(re.findall(r"```console\n(.*?)```", page, re.DOTALL))
     printed = ""
     for step in shown.split("$ ")[1:]:
@@ -90,9 +92,9 @@ def test_the_walkthroughs_commands_print_what_it_quotes(cli):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_to_a_file_and_a_heading(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
