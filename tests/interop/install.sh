@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the real servers, the sandbox runtime, the conformance suite and a Node new enough for it into .cache/interop.
-# Needs npm, and uv or Python. On Debian and Ubuntu it also installs the system packages that the sandbox needs.
+# Installs the real servers, the sandbox runtime and the conformance suite into .cache/interop.
+# Needs Node.js 26, and uv or Python. On Debian and Ubuntu it also installs the system packages that the sandbox needs.
 set -euo pipefail
 
 if command -v apt-get > /dev/null && ! { command -v bwrap && command -v socat && command -v rg; } > /dev/null; then
@@ -17,10 +17,9 @@ cmp -s "$script" "$target/installed" && exit
 mkdir -p "$target"
 cd "$target"
 echo '*' > .gitignore
-echo '{"private": true}' > package.json
-npm install --no-audit --no-fund --loglevel=error \
-    'node@^24' \
-    '@anthropic-ai/sandbox-runtime@0.0.78' \
+echo '{"private": true, "engines": {"node": ">=26"}}' > package.json
+npm install --engine-strict --no-audit --no-fund --loglevel=error \
+    '@anthropic-ai/sandbox-runtime@0.0.84' \
     '@modelcontextprotocol/conformance@0.2.0-alpha.12' \
     '@modelcontextprotocol/server-everything@~2026.8.31' \
     '@modelcontextprotocol/server-filesystem@~2026.8.31'

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 python=.cache/wine/python
 
 if [ ! -e "$python/bcryptprimitives.dll" ]; then
-    micromamba create --yes --quiet --prefix "$PWD/$python" --platform win-64 --channel conda-forge python=3.12
+    micromamba create --yes --quiet --prefix "$PWD/$python" --platform win-64 --channel conda-forge python=3.14
     echo '*' > .cache/wine/.gitignore
 
     # Python does without this module, which crashes Wine 8.
@@ -21,4 +21,4 @@ C
 fi
 
 uv pip install --quiet --target "$python/Lib/site-packages" --python-platform x86_64-pc-windows-msvc \
-    --python-version 3.12 --no-compile-bytecode --requirements pyproject.toml --extra test pip
+    --python-version 3.14 --no-compile-bytecode --requirements pyproject.toml --extra test pip

@@ -89,7 +89,7 @@ class Launch:
         await backend.close()
 
     async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[ChatBackend, list[Event]]":
-        # Textual makes tasks eager on Python 3.12 and later; the loop must run as it does with -p.
+        # Textual makes tasks eager, but the loop must run as it does with -p.
         asyncio.get_running_loop().set_task_factory(None)
         await background.load("turnstile.app.chat_backend", "turnstile.cli.flags", "turnstile.cli.log")
         from turnstile.cli.flags import settings_for

@@ -26,7 +26,6 @@ ADVICE = {
     r"gather\(\)": "Catch errors with try and except in an async function, and gather that.",
     r"has no member|ImportError|module '\w+' has no attribute": "Write it with plain dicts, lists and loops.",
     r"'del' statement": "Use .pop().",
-    r"SyntaxError: f-string": "Inside an f-string's braces, use the other kind of quotes and no backslash.",
     r"yield": "Build a list and return it.",
     r"subclassing|super|decorator|property": "Use plain functions and dicts, and raise ValueError.",
     r"Permission denied|not supported in this environment": (

@@ -22,7 +22,7 @@ def obstacle() -> str:
         installer = next((command for program, command in INSTALLERS.items() if shutil.which(program)), None)
         steps.append(f"run `{installer} {' '.join(missing)}`" if installer else f"install {', '.join(missing)}")
     if not shutil.which("node"):
-        steps.append("install Node.js 20.11 or later")
+        steps.append("install Node.js 26 or later")
     if not shutil.which("srt"):
         steps.append(f"run `{SRT_INSTALL}`")
     if steps:
