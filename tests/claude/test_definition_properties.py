@@ -91,7 +91,7 @@ def spellings(value, aliases):
         return map(list, itertools.product(*(spellings(item, aliases) for item in value)))
     if isinstance(value, dict):
         names = ([*aliases.get(key, ()), key] for key in value)
-        pairs = map(itertools.product, names, (spellings(item, aliases) for item in value.values()))
+        pairs = map(itertools.product, names, (spellings(item, aliases) for item in value.values()), strict=True)
         return map(dict, itertools.product(*pairs))
     return [value]
 

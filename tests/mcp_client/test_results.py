@@ -83,7 +83,7 @@ async def test_every_kind_of_result_reaches_claude_in_a_form_that_the_api_takes(
     assert (await ask(host)).text == "Done"
     for (name, (raw, parts)), result in zip(KINDS.items(), api.results(), strict=True):
         got = shown(result["content"])
-        assert len(got) == len(parts) and all(map(str.__contains__, got, parts)), (name, got)
+        assert len(got) == len(parts) and all(map(str.__contains__, got, parts, strict=True)), (name, got)
         assert result.get("is_error") == raw.get("isError"), name
     assert (await ask(await start("--continue"))).text == "Again"
 

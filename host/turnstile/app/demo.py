@@ -64,7 +64,7 @@ def is_in(settings: Settings) -> bool:
     return "demo" in settings.launch
 
 
-def api() -> "Api":
+def api() -> Api:
     import httpx2
 
     from turnstile.claude.api import Api

@@ -26,13 +26,13 @@ class Endpoint:
         self.key: str | None = None
         self._api: asyncio.Task[Api] | None = None
 
-    def connect(self) -> "asyncio.Task[Api]":
+    def connect(self) -> asyncio.Task[Api]:
         if self._api and self._api.done() and not self._api.cancelled() and self._api.exception():
             self._api = None  # The person may have signed in since.
         self._api = self._api or asyncio.create_task(self._build())
         return self._api
 
-    async def api(self) -> "Api":
+    async def api(self) -> Api:
         return await asyncio.shield(self.connect())
 
     def reset(self, key: str | None = None) -> None:
@@ -46,7 +46,7 @@ class Endpoint:
             with suppress(asyncio.CancelledError, TurnstileError):
                 await (await self._api).aclose()
 
-    async def _build(self) -> "Api":
+    async def _build(self) -> Api:
         # The servers' SDK comes first, so that they start while the other one loads.
         if any(server.enabled for server in self._settings().servers.values()):
             await background.load(*SDK_MODULES)

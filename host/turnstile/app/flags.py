@@ -107,7 +107,7 @@ class Flags:
     def files(self) -> list[Path]:
         return [*self.config_files, *(Path(self.cwd, path) for path in self.mcp_config if not is_inline(path))]
 
-    def adding(self, more: "Flags") -> "Flags":
+    def adding(self, more: Flags) -> Flags:
         """Lists add up and single values are replaced. The folder and the demo's data stay."""
         merged = self._given()
         for name, value in more._given().items():
@@ -122,7 +122,7 @@ class Flags:
         return {name: value for name, value in sorted(safe._given().items()) if name not in NOT_SAVED}
 
     @staticmethod
-    def from_json(launch: Json) -> "Flags":
+    def from_json(launch: Json) -> Flags:
         known = {flag.name: launch[flag.name] for flag in fields(Flags) if flag.name in launch}
         if isinstance(known.get("config"), str):  # In format 1 there could be only one.
             known["config"] = [known["config"]]

@@ -39,7 +39,7 @@ class Job(Session):
         journal: OpenJournal,
         history: Sequence[Event],
         own_rules: Sequence[Rule],
-        on_close: Callable[["Job"], None],
+        on_close: Callable[[Job], None],
     ) -> None:
         super().__init__(ports, settings, journal, history)
         self._settings = settings

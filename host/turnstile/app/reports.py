@@ -33,7 +33,7 @@ class Period:
     until: float = math.inf
 
     @staticmethod
-    def parse(since: str | None, until: str | None) -> "Period":
+    def parse(since: str | None, until: str | None) -> Period:
         period = Period(_moment(since, "--since") if since else 0.0, _moment(until, "--until") if until else math.inf)
         if period.since >= period.until:
             raise UsageError(f"--since {since} is not before --until {until}.")
@@ -131,7 +131,7 @@ def _moment(text: str, flag: str) -> float:
     try:
         is_end_of_day = flag == "--until" and bool(DAY.fullmatch(words))
         return (datetime.fromisoformat(words.upper()) + timedelta(days=is_end_of_day)).timestamp()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise UsageError(
             f"{flag} cannot be '{text}'. Write a time ago (30m, 12h, 7d, 2w), today, yesterday, "
             "a date (2026-10-02) or a local time (2026-10-02T14:00)."

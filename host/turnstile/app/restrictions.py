@@ -26,11 +26,11 @@ class Restrictions:
     rules: tuple[Rule, ...] = ()
 
     @staticmethod
-    def in_force(policy: Policy, settings: Settings) -> "Restrictions":
+    def in_force(policy: Policy, settings: Settings) -> Restrictions:
         return Restrictions(policy.mode, _holding_back(policy.rules, settings))
 
     @staticmethod
-    def from_launch(launch: Json) -> "Restrictions":
+    def from_launch(launch: Json) -> Restrictions:
         if saved := launch.get("restrictions"):
             kept = (Rule(**rule | {"spared": tuple(rule.get("spared", ()))}) for rule in saved["rules"])
             return Restrictions(saved["mode"], tuple(kept))
@@ -44,11 +44,11 @@ class Restrictions:
     def to_json(self) -> Json:
         return {"mode": self.mode, "rules": [vars(rule) for rule in self.rules]}
 
-    def not_from(self, files: Collection[str]) -> "Restrictions":
+    def not_from(self, files: Collection[str]) -> Restrictions:
         """A file that is read again speaks for itself: taking a rule out of it lifts that rule."""
         return replace(self, rules=tuple(rule for rule in self.rules if rule.source not in files))
 
-    def lifted(self, names: Sequence[str], *, mode_too: bool) -> "Restrictions":
+    def lifted(self, names: Sequence[str], *, mode_too: bool) -> Restrictions:
         """A rule is named as for --deny: by its pattern, or by 'PATTERN when CONDITION'."""
         for name in names:
             if not any(_is_named(rule, name) for rule in self.rules):

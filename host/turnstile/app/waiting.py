@@ -26,7 +26,7 @@ class WaitingCall:
     sources: list[Json]
 
     @staticmethod
-    def among(conversation: str, calls: Sequence[Call]) -> "list[WaitingCall]":
+    def among(conversation: str, calls: Sequence[Call]) -> list[WaitingCall]:
         return [
             WaitingCall(
                 conversation=conversation,

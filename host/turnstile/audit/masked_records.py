@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from typing import TypeVar
 
 from turnstile.base.errors import UsageError
 from turnstile.base.wire import Json, shorten
@@ -13,8 +12,6 @@ from turnstile.core.events import BY_A_PERSON
 from turnstile.core.trace import CallRecord, Decision, Record, RequestRecord, RunRecord
 from turnstile.privacy.detector import Detector
 from turnstile.privacy.masking import Masker
-
-R = TypeVar("R", bound=Record)
 
 ERROR_LENGTH = 500
 TAG_KEY_BYTES = 32
@@ -35,7 +32,7 @@ def _tag_key() -> bytes:
         return os.urandom(TAG_KEY_BYTES)
 
 
-def masked(record: R, mask: Masker) -> R:
+def masked[R: Record](record: R, mask: Masker) -> R:
     """Prompts are left out: in free text, masking misses too much."""
     changes: Json
     if isinstance(record, RequestRecord):

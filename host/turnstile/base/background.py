@@ -6,9 +6,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
 
-T = TypeVar("T")
 ITEMS_BETWEEN_PAUSES = 100
 PAUSE_SECONDS = 0.001
 """A key takes many turns of the event loop to be drawn, so work has to pause for longer than one."""
@@ -21,7 +19,7 @@ while_importing: Callable[[], AbstractContextManager[None]] = nullcontext
 """Whoever owns the process may tune the interpreter for the time of a heavy import."""
 
 
-async def in_thread(work: Callable[[], T]) -> T:
+async def in_thread[T](work: Callable[[], T]) -> T:
     """Unlike `asyncio.to_thread`, work that hangs cannot hold up the exit."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
@@ -36,7 +34,7 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(future)
 
 
-async def paced(items: Iterable[T]) -> AsyncIterator[T]:
+async def paced[T](items: Iterable[T]) -> AsyncIterator[T]:
     """For work on the event loop over thousands of items, during which keys must still get through."""
     for number, item in enumerate(items, 1):
         if number % ITEMS_BETWEEN_PAUSES == 0:

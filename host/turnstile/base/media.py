@@ -59,7 +59,7 @@ def left_out(label: str, reason: str) -> Json:
     return text_block(f"[{shorten(label, 500)} was left out: {reason}.]")
 
 
-def fitted(image: "Image", width: int, height: int) -> "Image":
+def fitted(image: Image, width: int, height: int) -> Image:
     """Shrunk in proportion. Pillow's `thumbnail` leaves a very thin image with no pixels."""
     scale = min(width / image.width, height / image.height, 1)
     return image.resize([max(round(side * scale), 1) for side in image.size], reducing_gap=2)
@@ -97,7 +97,7 @@ def _image(data: bytes) -> Media:
         raise Unusable("the image is damaged") from None
 
 
-def _loss(image: "Image") -> str:
+def _loss(image: Image) -> str:
     losses = []
     if max(image.size) > LONGEST_SIDE:
         losses.append(f"shrunk from {max(image.size)} to {LONGEST_SIDE} pixels on its longer side")
@@ -117,7 +117,7 @@ def _without_damaged_extras(png: bytes) -> bytes:
     return bytes(kept)
 
 
-def _shrunk(image: "Image") -> "Image":
+def _shrunk(image: Image) -> Image:
     if image.mode.startswith(("I", "F")):  # Converted as they are, values above 255 would all turn white.
         image = image.convert("F")
         scale = 255 / max(image.getextrema()[1], 1)  # type: ignore[operator]
@@ -128,7 +128,7 @@ def _shrunk(image: "Image") -> "Image":
     return image
 
 
-def _encoded(image: "Image", *, photo: bool) -> Json:
+def _encoded(image: Image, *, photo: bool) -> Json:
     """Without loss where that is small enough, which keeps the text of a screenshot sharp."""
     from PIL import Image
 

@@ -70,7 +70,7 @@ class Api:
             raise
         try:
             return [model["id"] for model in page.get("data") or () if model.get("lifecycle") != "retired"]
-        except (AttributeError, KeyError, TypeError):
+        except AttributeError, KeyError, TypeError:
             raise ProtocolBroken(f"its list of models is {quoted(page)!r}") from None
 
     async def aclose(self) -> None:

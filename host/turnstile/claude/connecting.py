@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from turnstile.claude.providers.provider import Provider
 
 
-async def connect(model: ModelOptions, key: str | None = None) -> "Api":
+async def connect(model: ModelOptions, key: str | None = None) -> Api:
     """`key` takes the place of the usual one. No request is made, so the credentials may still be refused."""
     name = chosen_provider(model)
     await background.load("turnstile.claude.api", "turnstile.claude.providers.direct")
@@ -34,7 +34,7 @@ async def connect(model: ModelOptions, key: str | None = None) -> "Api":
         raise UsageError(f"The settings or credentials for {name} cannot be used: {redact(str(error))}") from error
 
 
-async def _direct(model: ModelOptions, typed_key: str | None) -> "Provider":
+async def _direct(model: ModelOptions, typed_key: str | None) -> Provider:
     from turnstile.claude.providers.direct import Direct
 
     key, obstacle = None, ""
@@ -49,7 +49,7 @@ async def _direct(model: ModelOptions, typed_key: str | None) -> "Provider":
     )
 
 
-async def _cloud(name: str, base_url: str | None) -> "Provider":
+async def _cloud(name: str, base_url: str | None) -> Provider:
     module = f"turnstile.claude.providers.{name}"
     await background.load(module)
     cloud: Callable[[str | None], Provider] = getattr(import_module(module), name.title())

@@ -42,7 +42,7 @@ class Features:
     has_answered: bool = False
 
     @classmethod
-    def of(cls, name: str, reported: Json) -> "Features":
+    def of(cls, name: str, reported: Json) -> Features:
         capabilities = reported.get("capabilities")
         capabilities = capabilities if isinstance(capabilities, dict) else {}
         claude = "claude" in name.lower() or "thinking" in capabilities

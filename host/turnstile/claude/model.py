@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 class Claude:
     """Gets replies for all of a host's jobs, and tries again where that can help."""
 
-    def __init__(self, api: Callable[[], Awaitable["Api"]], settings: Callable[[], Settings]) -> None:
+    def __init__(self, api: Callable[[], Awaitable[Api]], settings: Callable[[], Settings]) -> None:
         self._api, self._settings = api, settings
         self._encoder = Encoder(settings().model.cache_ttl)
         self._throttle = Throttle()
@@ -99,7 +99,7 @@ class Claude:
         emit(RequestRetried(str(failure).rstrip("."), len(failures) + 1, ATTEMPTS, delay))
         await asyncio.sleep(delay)
 
-    def _tell_what_is_lacking(self, api: "Api", emit: Emit) -> None:
+    def _tell_what_is_lacking(self, api: Api, emit: Emit) -> None:
         provider = api.provider
         for name, stand_in in provider.server_tools.items():
             if not stand_in and name not in self._told and name in self._settings().model.server_tools:
@@ -113,14 +113,14 @@ class Claude:
                 self._known[api, name] = self._known.get((api, name)) or await self._look_up(api, name)
         return self._known[api, name]
 
-    async def _look_up(self, api: "Api", name: str) -> Features:
+    async def _look_up(self, api: Api, name: str) -> Features:
         reported = await api.model(name)
         if window := self._settings().model.context_window:
             reported["max_input_tokens"] = window
         features = Features.of(api.provider.model_id(name), reported)
         return replace(features, server_tools=api.provider.server_tools)
 
-    async def _attempt(self, api: "Api", model: str, body: Body, emit: Emit, features: Features) -> ReplyReceived:
+    async def _attempt(self, api: Api, model: str, body: Body, emit: Emit, features: Features) -> ReplyReceived:
         assembly = Assembly(emit)
         request_id = None
         started = time.monotonic()

@@ -111,7 +111,7 @@ def _allow_open_files(jobs: int) -> None:
         try:
             if 0 <= soft < needed:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
-        except (ValueError, OSError):
+        except ValueError, OSError:
             raise UsageError(f"{jobs:,} rows at once need more open files than are allowed. Lower --jobs.") from None
 
 

@@ -75,7 +75,7 @@ def _words(status: ItemStatus) -> str:
     return WORDS.get(status, status.replace("_", " "))
 
 
-def _new_bar(total: int) -> "Progress":
+def _new_bar(total: int) -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 

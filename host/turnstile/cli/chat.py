@@ -40,7 +40,7 @@ class Launch:
         self._picking = args.resume == "" and not args.latest
         self.backend: ChatBackend | None = None
 
-    def app(self) -> "ChatApp":
+    def app(self) -> ChatApp:
         # Textual reads these when it is imported. A key waits for the next frame, and an idle screen draws none.
         os.environ.setdefault("TEXTUAL_FPS", "200")
         look = first_frame(self._args.config or ())
@@ -88,7 +88,7 @@ class Launch:
                 tell(f"Cost: {cost}.{waiting} To go on: {resume_command(backend.flags, backend.session.id)}")
         await backend.close()
 
-    async def _connect(self, approve: "Approve", elicit: "Elicit", listen: "Emit") -> "tuple[ChatBackend, list[Event]]":
+    async def _connect(self, approve: Approve, elicit: Elicit, listen: Emit) -> tuple[ChatBackend, list[Event]]:
         # Textual makes tasks eager, but the loop must run as it does with -p.
         asyncio.get_running_loop().set_task_factory(None)
         await background.load("turnstile.app.chat_backend", "turnstile.cli.flags", "turnstile.cli.log")
@@ -104,8 +104,8 @@ class Launch:
 
 
 async def start_backend(
-    args: Namespace, *, approve: "Approve", elicit: "Elicit", listen: "Emit"
-) -> "tuple[ChatBackend, list[Event]]":
+    args: Namespace, *, approve: Approve, elicit: Elicit, listen: Emit
+) -> tuple[ChatBackend, list[Event]]:
     """Opens what --continue, --resume and --fork-session ask for, and starts the servers."""
     from turnstile.app.chat_backend import ChatBackend
     from turnstile.cli.flags import check_resuming, flags_to_start

@@ -16,7 +16,7 @@ def print_columns(rows: Sequence[Sequence[str]]) -> None:
     """No cell is cut. Each must be safe to print as it is."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def print_fitted(table: Table, *, whole: int, figures_from: int = sys.maxsize) -> None:

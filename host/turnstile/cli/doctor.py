@@ -146,7 +146,7 @@ async def _check_model(findings: Findings, model: ModelOptions) -> None:
                 await _check_endpoint(findings, api, model.name)
 
 
-async def _check_endpoint(findings: Findings, api: "Api", name: str) -> None:
+async def _check_endpoint(findings: Findings, api: Api, name: str) -> None:
     """Asks only for the list of models, which costs nothing."""
     place = api.describe_route()
     if cloud := api.provider.cloud:

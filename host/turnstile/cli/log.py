@@ -19,5 +19,5 @@ def start_log(privacy: Privacy) -> None:
     threading.excepthook = sys.unraisablehook = _log_stray_error
 
 
-def _log_stray_error(stray: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
+def _log_stray_error(stray: threading.ExceptHookArgs | sys.UnraisableHookArgs) -> None:
     logging.getLogger(__name__).error("An error in a thread or a finalizer", exc_info=stray.exc_value)

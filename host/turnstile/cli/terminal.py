@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 class _MayHangUp(io.FileIO):
     """Drops what is written once the terminal has gone."""
 
-    def write(self, data: "ReadableBuffer", /) -> int:
+    def write(self, data: ReadableBuffer, /) -> int:
         try:
             return super().write(data)
         except OSError:

@@ -74,7 +74,7 @@ def _bundled() -> Json:
 
 
 @contextmanager
-def _editing() -> Iterator["_Draft"]:
+def _editing() -> Iterator[_Draft]:
     import filelock
 
     try:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
@@ -16,7 +16,6 @@ from turnstile.privacy.secrets import redact, remember
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
-T = TypeVar("T")
 
 SERVICE = "turnstile"
 NOTICE_SECONDS, DEADLINE_SECONDS = 2.0, 60.0
@@ -55,14 +54,14 @@ async def delete(name: str) -> bool:
 async def describe() -> str:
     """The keyring's name, once it has answered a read."""
 
-    def probe(keyring: "KeyringBackend") -> str:
+    def probe(keyring: KeyringBackend) -> str:
         keyring.get_password(SERVICE, "probe")
         return str(keyring.name)
 
     return await _use(probe)
 
 
-async def _use(work: Callable[["KeyringBackend"], T]) -> T:
+async def _use[T](work: Callable[[KeyringBackend], T]) -> T:
     await background.load("keyring")
     from keyring.errors import KeyringLocked
 
@@ -84,7 +83,7 @@ async def _use(work: Callable[["KeyringBackend"], T]) -> T:
         notice.cancel()
 
 
-def _backend() -> "KeyringBackend":
+def _backend() -> KeyringBackend:
     import keyring.core
 
     chosen = keyring.core.load_env() or keyring.get_keyring()
@@ -101,7 +100,7 @@ def _chunk_names(name: str, head: str | None) -> list[str]:
     return [f"{name}#{index['batch']}#{number}" for number in range(int(index["count"]))] if index else []
 
 
-def _read(keyring: "KeyringBackend", name: str) -> str | None:
+def _read(keyring: KeyringBackend, name: str) -> str | None:
     head = keyring.get_password(SERVICE, name)
     if not (names := _chunk_names(name, head)):
         return head
@@ -109,7 +108,7 @@ def _read(keyring: "KeyringBackend", name: str) -> str | None:
     return "".join(chunks) if all(chunks) else None
 
 
-def _write(keyring: "KeyringBackend", name: str, value: str) -> None:
+def _write(keyring: KeyringBackend, name: str, value: str) -> None:
     """Chunks go under new names and their index last, so that a failure half way leaves the old value whole."""
     old, entries = keyring.get_password(SERVICE, name), {name: value}
     if len(value) > CHUNK or INDEX.fullmatch(value):
@@ -123,7 +122,7 @@ def _write(keyring: "KeyringBackend", name: str, value: str) -> None:
     _erase_chunks(keyring, name, old)
 
 
-def _erase(keyring: "KeyringBackend", name: str) -> bool:
+def _erase(keyring: KeyringBackend, name: str) -> bool:
     if (head := keyring.get_password(SERVICE, name)) is None:
         return False
     _erase_chunks(keyring, name, head)
@@ -131,7 +130,7 @@ def _erase(keyring: "KeyringBackend", name: str) -> bool:
     return True
 
 
-def _erase_chunks(keyring: "KeyringBackend", name: str, head: str | None) -> None:
+def _erase_chunks(keyring: KeyringBackend, name: str, head: str | None) -> None:
     from keyring.errors import PasswordDeleteError
 
     for chunk in _chunk_names(name, head):

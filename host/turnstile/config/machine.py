@@ -81,7 +81,7 @@ def _read(path: Path) -> _File | None:
                 raise Invalid(
                     ("servers", name), 'needs either a command or a url. For any at all, write command = "*".'
                 )
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. {advice}") from None

@@ -69,7 +69,7 @@ def record(folder: Path) -> Path:
 def _content(path: Path) -> bytes | None:
     try:
         return files.read_bytes(path) if path.is_file() else None  # Reading a pipe or a device could hang.
-    except (UsageError, OSError):
+    except UsageError, OSError:
         return None
 
 

@@ -34,11 +34,11 @@ class Call:
     start: CallStarted | None = None
     task: TaskHandle | None = None
     finish: CallFinished | None = None
-    children: dict[str, "Call"] = field(default_factory=dict)
+    children: dict[str, Call] = field(default_factory=dict)
     """The calls that its subagent or program has made."""
 
     @classmethod
-    def proposed_as(cls, event: CallProposed) -> "Call":
+    def proposed_as(cls, event: CallProposed) -> Call:
         """For a call that no reply holds."""
         use = {"id": event.call_id, "name": f"{event.server}.{event.tool}", "input": event.arguments}
         return cls(use, event.parent, proposal=event)
@@ -48,7 +48,7 @@ class Call:
         return str(self.use["id"])
 
     @property
-    def open_children(self) -> list["Call"]:
+    def open_children(self) -> list[Call]:
         return [child for child in self.children.values() if not child.finish]
 
     @property

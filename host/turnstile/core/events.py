@@ -23,7 +23,7 @@ BY_A_PERSON: tuple[Decider, ...] = ("person", "direct")
 """An answer, and a call that the person made themselves."""
 Repair = Literal["thinking", "old_media", "new_media", "all_media", "new_results", "refused_results", "all_results"]
 
-EVENT_TYPES: dict[str, type["Event"]] = {}
+EVENT_TYPES: dict[str, type[Event]] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class Event:
         return {"type": self.kind, **vars(self)}
 
     @staticmethod
-    def from_json(fields: Json) -> "Event":
+    def from_json(fields: Json) -> Event:
         return EVENT_TYPES[fields.pop("type")](**fields)
 
 

@@ -82,7 +82,7 @@ class HidingOptions:
     def covers(self, server: str) -> bool:
         return self.servers.get(server, self.everywhere)
 
-    def widened(self, newer: "HidingOptions") -> "HidingOptions":
+    def widened(self, newer: HidingOptions) -> HidingOptions:
         """What was hidden stays hidden, unless the newer options name its server."""
         return replace(
             newer,

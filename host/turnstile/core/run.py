@@ -51,7 +51,7 @@ class Run:
     journal: Journal
     conversation: Conversation
     provenance: Provenance
-    hidden: "HiddenValues | None"
+    hidden: HiddenValues | None
     budget: Budget
     emit: Emit
     """Saves an event, folds it into the conversation and tells the listener."""

@@ -58,7 +58,7 @@ class _ProgressLimit:
             params = message["params"]
             is_last = params["progress"] == params.get("total")
             return self._count((params["progressToken"], is_last)) <= PROGRESS_PER_WINDOW
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             return True
 
     def _count(self, key: object) -> int:

@@ -36,7 +36,7 @@ def openings(settings: ServerSettings, *, first: str) -> list[Opening]:
 
 
 @asynccontextmanager
-async def channel_to(name: str, spec: LaunchSpec, opening: Opening, records: Records) -> AsyncIterator["Channel"]:
+async def channel_to(name: str, spec: LaunchSpec, opening: Opening, records: Records) -> AsyncIterator[Channel]:
     if isinstance(spec, Address):
         await background.load(*HTTP_MODULES)
         from turnstile.mcp_client.remote import Remote

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError, UsageError
@@ -27,8 +27,6 @@ from turnstile.privacy.secrets import redact
 if TYPE_CHECKING:
     from turnstile.mcp_client.connection import Connection
 
-
-T = TypeVar("T")
 
 COMPLETION_SECONDS = 3
 QUICK_CHARACTERS = 20_000
@@ -99,7 +97,7 @@ class ServerPool:
             await asyncio.wait(owners)
 
     async def call(self, tool: Tool, arguments: Json, on_progress: OnProgress, on_task: OnTask | None = None) -> Result:
-        async def send(connection: "Connection") -> Result:
+        async def send(connection: Connection) -> Result:
             server = self._server(tool.server)
             _check_unchanged(tool, server.info)
             if tool.from_host:
@@ -137,7 +135,7 @@ class ServerPool:
         return await background.in_thread(lambda: results.prompt_blocks(raw.get("messages")))
 
     async def read_skill_file(self, server: str, name: str, path: str) -> bytes:
-        async def read(connection: "Connection") -> bytes:
+        async def read(connection: Connection) -> bytes:
             from turnstile.mcp_client import skills
 
             return await skills.read_file(connection.lists.skills.items, name, path, connection.read_resource)
@@ -167,7 +165,7 @@ class ServerPool:
         await Account(name, address).logout()
         server.restart()
 
-    async def _request(self, server: str, send: Callable[["Connection"], Awaitable[T]]) -> T:
+    async def _request[T](self, server: str, send: Callable[[Connection], Awaitable[T]]) -> T:
         try:
             try:
                 return await send(await self._server(server).connection())

@@ -38,7 +38,7 @@ class Remote:
         self.lost: asyncio.Future[ServerError] = asyncio.get_running_loop().create_future()
 
     @classmethod
-    async def to(cls, name: str, address: Address, *, sse: bool, records: Records) -> "Remote":
+    async def to(cls, name: str, address: Address, *, sse: bool, records: Records) -> Remote:
         _check(address)
         account = Account(name, address)
         auth = None if address.has_credentials else await account.auth()

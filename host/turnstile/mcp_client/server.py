@@ -97,7 +97,7 @@ class Server:
         while self.info.state == "starting":
             await self._news.wait()
 
-    async def connection(self) -> "Connection":
+    async def connection(self) -> Connection:
         """Waits for one more attempt if the server is not connected."""
         if self._connection and not self._connection.lost.done():
             return self._connection

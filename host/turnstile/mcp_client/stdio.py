@@ -70,7 +70,7 @@ class Stdio:
             return None
         try:
             raw, _ = json.JSONDecoder(strict=False).raw_decode(line, start)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         if "jsonrpc" not in raw or not isinstance(raw.get("id", 0), int | str):
             return None

@@ -55,7 +55,7 @@ class Task:
                 connection.session.open_tasks.discard(self._handle.id)
                 await self._send(connection, "tasks/cancel")
 
-    async def _step(self, connection: "Connection", progress: Progress) -> Json | None:
+    async def _step(self, connection: Connection, progress: Progress) -> Json | None:
         connection.session.open_tasks.add(self._handle.id)
         state = await self._send(connection, "tasks/get")
         progress.task_is(state)
@@ -79,7 +79,7 @@ class Task:
         connection.session.open_tasks.discard(self._handle.id)
         return result
 
-    async def _answer(self, connection: "Connection", requests: Json) -> None:
+    async def _answer(self, connection: Connection, requests: Json) -> None:
         """A question stays listed for a while after its answer, and is put to the person only once."""
         for key in [key for key in requests if key not in self._delivered]:
             if key not in self._answers:
@@ -87,7 +87,7 @@ class Task:
             await self._send(connection, "tasks/update", inputResponses={key: self._answers[key]})
             self._delivered.add(key)
 
-    async def _fetch_result(self, connection: "Connection", state: Json) -> Json:
+    async def _fetch_result(self, connection: Connection, state: Json) -> Json:
         """In 2025-11-25 this request waits for the end, and the task's questions come while it does."""
         try:
             return await self._send(connection, "tasks/result", seconds=self._server.settings.max_call_seconds)
@@ -96,9 +96,7 @@ class Task:
                 raise
             return _failure(f"The server's task failed. {error}", state)
 
-    async def _send(
-        self, connection: "Connection", method: str, seconds: float | None = None, **params: object
-    ) -> Json:
+    async def _send(self, connection: Connection, method: str, seconds: float | None = None, **params: object) -> Json:
         """Some servers know a task only in the session that began it."""
         try:
             with sending_in(self._earlier_session):

@@ -19,7 +19,7 @@ def expand(template: str, values: Mapping[str, str]) -> str:
     return _parsed(template).expand(values)
 
 
-def _parsed(template: str) -> "UriTemplate":
+def _parsed(template: str) -> UriTemplate:
     from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 
     try:

@@ -81,5 +81,5 @@ def _for_json(value: str) -> str:
 def _is_json(text: str) -> bool:
     try:
         return isinstance(json.loads(PLACEHOLDER.sub("0", text).strip().strip("`").removeprefix("json")), dict | list)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False

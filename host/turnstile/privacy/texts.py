@@ -4,9 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
-
-Span = TypeVar("Span", bound=tuple[Any, ...])
+from typing import Any
 
 ESCAPE = re.compile(r'\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|["\\/nrt])')
 
@@ -28,7 +26,7 @@ class Unescaped:
         return str(json.loads(f'"{escape[0]}"'))
 
 
-def without_overlaps(spans: Iterable[Span]) -> list[Span]:
+def without_overlaps[Span: tuple[Any, ...]](spans: Iterable[Span]) -> list[Span]:
     """In order. Each begins with its start and its end. Of two that overlap, the earlier and then the longer stays."""
     kept: list[Span] = []
     for span in sorted(spans, key=lambda span: (span[0], -span[1])):

@@ -34,7 +34,7 @@ class LocalPrograms:
         try:
             path = str((self._folder / Path(path).expanduser()).resolve())
             status = Path(path).stat()
-        except (OSError, ValueError, RuntimeError):  # As a rule, nothing is there. Saving reports any other cause.
+        except OSError, ValueError, RuntimeError:  # As a rule, nothing is there. Saving reports any other cause.
             return Destination(path=path)
         changed = datetime.fromtimestamp(status.st_mtime, UTC)
         return Destination(path=path, replaces=f"a file of {status.st_size:,} bytes from {changed:%F %T.%f} UTC")
@@ -43,7 +43,7 @@ class LocalPrograms:
         file = Path(self.destination(path).path)
         try:
             return decode(read_file(file), file.name) if file.stat().st_size <= LARGEST_COMPARED else None
-        except (OSError, ValueError, TurnstileError):
+        except OSError, ValueError, TurnstileError:
             return None
 
     def save(self, destination: Destination, text: str) -> str:

@@ -65,7 +65,7 @@ class Picture:
         ]
 
     @cached_property
-    def _decoded(self) -> "tuple[Image, str, int, int] | None":
+    def _decoded(self) -> tuple[Image, str, int, int] | None:
         from PIL import Image
 
         try:
@@ -74,5 +74,5 @@ class Picture:
                 image.draft(None, KEPT_PIXELS)
                 kept = fitted(image.convert("RGBA"), *KEPT_PIXELS)
                 return Image.alpha_composite(Image.new("RGBA", kept.size, "white"), kept).convert("RGB"), *facts
-        except (TurnstileError, OSError, ValueError, KeyError, SyntaxError, Image.DecompressionBombError):
+        except TurnstileError, OSError, ValueError, KeyError, SyntaxError, Image.DecompressionBombError:
             return None

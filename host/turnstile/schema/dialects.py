@@ -63,7 +63,7 @@ def compiled(pattern: str) -> re.Pattern[str] | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(pattern)
-    except (re.error, OverflowError, RecursionError, ValueError):
+    except re.error, OverflowError, RecursionError, ValueError:
         return None
 
 

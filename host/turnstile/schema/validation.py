@@ -22,7 +22,7 @@ class Problem:
     """Empty for the whole."""
     missing: tuple[str, ...] = ()
     """The required keys that the object lacks."""
-    options: tuple["Problem", ...] = ()
+    options: tuple[Problem, ...] = ()
     """If the value fits none of several options: why not, for the first few."""
 
     def __str__(self) -> str:
@@ -49,12 +49,12 @@ def problems(schema: Json, arguments: Json) -> list[Problem]:
         return [Problem(f"the tool's own schema cannot be applied: {shorten(str(error), 200)}")]
 
 
-def _with_options(error: "ValidationError") -> Problem:
+def _with_options(error: ValidationError) -> Problem:
     options = tuple(_problem(branch, length=200) for branch in error.context[:MOST_OPTIONS])
     return _problem(error, length=400, options=options)
 
 
-def _problem(error: "ValidationError", *, length: int, options: tuple[Problem, ...] = ()) -> Problem:
+def _problem(error: ValidationError, *, length: int, options: tuple[Problem, ...] = ()) -> Problem:
     # A message starts with the offending value, which can be huge, and ends with the point.
     message = error.message
     if len(message) > length:
@@ -62,7 +62,7 @@ def _problem(error: "ValidationError", *, length: int, options: tuple[Problem, .
     return Problem(message, tuple(error.absolute_path), _missing(error), options)
 
 
-def _missing(error: "ValidationError") -> tuple[str, ...]:
+def _missing(error: ValidationError) -> tuple[str, ...]:
     match error.validator, error.validator_value, error.instance:
         case "required", list(required), dict(given):
             return tuple(key for key in required if key not in given)

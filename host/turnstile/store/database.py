@@ -138,7 +138,7 @@ class Database:
         if is_blocked:
             raise self.locked()
 
-    def lock(self, name: str) -> "BaseFileLock":
+    def lock(self, name: str) -> BaseFileLock:
         """One that the operating system releases when its process dies."""
         from filelock import FileLock
 

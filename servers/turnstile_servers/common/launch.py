@@ -49,7 +49,7 @@ def server_parser(name: str, description: str, *, port: int) -> argparse.Argumen
     return parser
 
 
-def launch(parser: argparse.ArgumentParser, build: Callable[[argparse.Namespace], "StrictServer"]) -> None:
+def launch(parser: argparse.ArgumentParser, build: Callable[[argparse.Namespace], StrictServer]) -> None:
     """Parse the flags, build the server and serve until the client leaves or a signal arrives."""
     options = parser.parse_args()
     # Every write is a transaction, so Ctrl+C can end the process anywhere, without a traceback.

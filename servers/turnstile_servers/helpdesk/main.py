@@ -23,7 +23,7 @@ def main() -> None:
     launch(parser, _build)
 
 
-def _build(options: Namespace) -> "StrictServer":
+def _build(options: Namespace) -> StrictServer:
     if not (options.operator.strip() and options.operator.isprintable()):
         raise Refusal("--operator needs a printable name, such as --operator desk-2.")
     directory = Database(options.db, FORMAT)

@@ -36,7 +36,7 @@ def main() -> None:
     launch(parser, _build)
 
 
-def _build(options: Namespace) -> "StrictServer":
+def _build(options: Namespace) -> StrictServer:
     book = Database(options.db, FORMAT)
     book.prepare(lambda db: seed(db, options.size or DEFAULT_SIZE), reset=options.reset)
     if options.size:

@@ -41,7 +41,7 @@ class Outcome:
     """As -p gives it, with the cost and usage of all of the row's runs."""
 
     @staticmethod
-    def without_run(item: Item, status: ItemStatus, why: str) -> "Outcome":
+    def without_run(item: Item, status: ItemStatus, why: str) -> Outcome:
         result = result_json(RunEnded("failed", why))
         if status != "failed":
             result["subtype"] = f"error_{status}"

@@ -122,7 +122,7 @@ def _parsed(text: str, path: Path, line: int) -> Any:
         return json.loads(text, parse_constant=str)
     except json.JSONDecodeError as error:
         cause = f"line {line + error.lineno - 1} is not JSON ({error.msg})"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         cause = f"line {line} holds a number that is too long, or is nested too deeply"
     raise UsageError(f"Cannot read {path}: {cause}. Give one whole object on each line, or one array of them.")
 

@@ -59,7 +59,7 @@ def survey(_: str) -> Scene:
         ]
         count = sum(each["count"] for _, each in sectors)
         noted = f"{printed['noted']} of the five with the weakest cover got a note."
-    except (ValueError, LookupError, TypeError, AttributeError):  # It failed, or the person edited it.
+    except ValueError, LookupError, TypeError, AttributeError:  # It failed, or the person edited it.
         return f"The program did not give the totals. {trouble(ran)}"
     return paragraphs(
         f"**{count} applications are in review.** {noted}",

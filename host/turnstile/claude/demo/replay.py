@@ -71,7 +71,7 @@ def _played(scene: Scene, messages: list[Json]) -> Turn:
             uses = of_type(reply["content"], "tool_use")
             if [Call(use["name"], use["input"]) for use in uses] != list(turn.calls):
                 return Turn(LOST)
-            turn = scene.send(list(map(_outcome, uses, answer["content"])))
+            turn = scene.send(list(map(_outcome, uses, answer["content"], strict=False)))
     except StopIteration as end:
         return Turn(end.value)
     return turn

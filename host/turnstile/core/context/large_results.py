@@ -93,7 +93,7 @@ def _shape(text: str) -> str:
     try:
         if len(text) <= LONGEST_PARSED:
             return "JSON shaped " + shorten(_outline(json.loads(text), depth=3), 400)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     return f"{text.count(chr(10), 0, -1) + 1:,} lines"
 

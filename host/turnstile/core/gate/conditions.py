@@ -22,7 +22,7 @@ class Undecidable(Exception):
 
 
 @cache
-def _compile(condition: str) -> "cel.Program":
+def _compile(condition: str) -> cel.Program:
     import cel
 
     return cel.compile(condition)

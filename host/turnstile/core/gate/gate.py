@@ -45,7 +45,7 @@ class Invocation:
     call: Call
     arguments: Json
     turn: Turn
-    gate: "Gate"
+    gate: Gate
 
 
 @dataclass(frozen=True, kw_only=True)

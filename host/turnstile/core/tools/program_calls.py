@@ -4,7 +4,6 @@ import hashlib
 import json
 import sys
 from dataclasses import replace
-from typing import TypeVar
 
 from turnstile.base.wire import Json, dumps, parse_object, text_of
 from turnstile.core.calls import Call, value_id
@@ -16,7 +15,6 @@ from turnstile.core.tools.program_port import ProgramAsk, ProgramFault
 from turnstile.core.tools.read_result import stored_text
 from turnstile.core.tools.tool import HOST, Route, Tool
 
-Text = TypeVar("Text", bound=str | None)
 SAVE = save_file.SAVE_FILE.tool
 LONGEST_ARGUMENTS = 20_000_000
 USAGE = "Write call(name, {...}), stored(id) or save(path, text), with text for name, id, path and text."
@@ -106,7 +104,7 @@ class ProgramCalls:
             self._not_again.add(item.id.rpartition(".")[2])
         return RuntimeError(f"{item.use['name']}: {text_of(item.finish.content)}")
 
-    def _value(self, id: str, *, otherwise: Text) -> str | Text:
+    def _value[Text: str | None](self, id: str, *, otherwise: Text) -> str | Text:
         """It is saved only where it differs from the text that Claude gets."""
         value = self._run.journal.result(value_id(id))
         return otherwise if value is None else value
@@ -131,5 +129,5 @@ def _parsed(text: str) -> object:
         value = json.loads(text.removeprefix("\ufeff"))
         # An escape can stand for half a surrogate pair, which the interpreter does not take.
         return json.loads(dumps(value)) if "\\u" in text else value
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

@@ -52,7 +52,7 @@ class ServerSkill(_Described):
     files: list[str]
 
     @classmethod
-    def of(cls, server: str, listed: Json) -> "ServerSkill":
+    def of(cls, server: str, listed: Json) -> ServerSkill:
         return cls(
             name=f"{server}:{listed['name']}",
             front_matter=listed["frontmatter"],

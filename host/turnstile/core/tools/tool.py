@@ -94,7 +94,7 @@ class Route(NamedTuple):
     fingerprint: str = ""
 
     @staticmethod
-    def of(name: str, routes: "Routes") -> "Route":
+    def of(name: str, routes: Routes) -> Route:
         """A name that leads nowhere has no server."""
         return routes.get(name) or Route(server="", tool=name)
 
@@ -131,7 +131,7 @@ class Result:
     """If the server sent nothing but text: that text, without the labels and notes that Claude gets."""
 
     @classmethod
-    def of(cls, text: str, outcome: Outcome = "done") -> "Result":
+    def of(cls, text: str, outcome: Outcome = "done") -> Result:
         return cls([text_block(text)], outcome)
 
     def for_programs(self) -> str:

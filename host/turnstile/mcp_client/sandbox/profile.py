@@ -36,7 +36,7 @@ class Profile:
     grant: Sandbox
 
     @classmethod
-    def of(cls, grant: Sandbox, *, secret: list[Path], programs: Iterable[Path], own: list[Path]) -> "Profile":
+    def of(cls, grant: Sandbox, *, secret: list[Path], programs: Iterable[Path], own: list[Path]) -> Profile:
         """`secret` stays hidden whatever is granted, but for the folders in `own`, which are the server's."""
         secret = [path.resolve() for path in (*secret, *(Path.home() / keyring for keyring in KEYRINGS))]
         writable = _granted(grant.write, grant, secret)

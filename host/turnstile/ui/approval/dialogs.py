@@ -1,7 +1,7 @@
 """The answers that take a dialog."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from textual.widget import Widget
 
@@ -11,8 +11,6 @@ from turnstile.ui.approval.waiting import WaitingCall
 from turnstile.ui.forms.form import FormDialog
 from turnstile.ui.widgets.dialog import Dialog
 from turnstile.ui.widgets.dialogs import Choice, Picker
-
-T = TypeVar("T")
 
 
 class CardDialogs:
@@ -50,7 +48,7 @@ class CardDialogs:
         if self._dialog:
             self._dialog.withdraw()
 
-    def _open(self, dialog: Dialog[T], use: Callable[[T], None]) -> None:
+    def _open[T](self, dialog: Dialog[T], use: Callable[[T], None]) -> None:
         def closed(result: T | None) -> None:
             self._dialog = None
             if result is not None:

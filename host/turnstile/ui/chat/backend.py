@@ -21,30 +21,30 @@ if TYPE_CHECKING:
 class Backend(Protocol):
     """One open conversation and all that it runs on. A method that fails raises TurnstileError."""
 
-    servers: "ServerPool"
-    store: "Store"
-    inbox: "Inbox"
-    unconsented: "Unconsented | None"
+    servers: ServerPool
+    store: Store
+    inbox: Inbox
+    unconsented: Unconsented | None
     """What the working directory offered at the last `reload`, and the person has not agreed to."""
 
     @property
-    def settings(self) -> "Settings": ...
+    def settings(self) -> Settings: ...
 
     @property
-    def session(self) -> "Session": ...
+    def session(self) -> Session: ...
 
     @property
     def demo(self) -> bool: ...
 
     @property
-    def policy(self) -> "Policy":
+    def policy(self) -> Policy:
         """That of the open conversation."""
 
-    def set_mode(self, mode: "Mode") -> None: ...
+    def set_mode(self, mode: Mode) -> None: ...
 
-    def rule_mistakes(self) -> "list[Mistake]": ...
+    def rule_mistakes(self) -> list[Mistake]: ...
 
-    def tool_snapshot(self) -> "ToolSnapshot": ...
+    def tool_snapshot(self) -> ToolSnapshot: ...
 
     async def context_window(self) -> int:
         """That of the conversation's model, in tokens."""
@@ -57,7 +57,7 @@ class Backend(Protocol):
 
     def open(
         self, conversation: str | None = None, *, fork: bool = False, before_prompt: int | None = None
-    ) -> "list[Event]":
+    ) -> list[Event]:
         """Replaces `session` by a saved conversation, a copy of one or a new one, and returns its history."""
 
     def reload(self) -> None:

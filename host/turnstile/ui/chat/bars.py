@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from turnstile.core.session import Session
     from turnstile.core.tools.tool import ServerInfo, ServerState
 
-STATES: "dict[ServerState, tuple[str, str, str]]" = {
+STATES: dict[ServerState, tuple[str, str, str]] = {
     "ready": ("●", "ready", "$text-success"),
     "starting": ("◌", "starting", "dim"),
     "retrying": ("↻", "retrying", "$text-warning"),
@@ -105,13 +105,13 @@ class StatusLine(Bar):
         return self.fitted((DOT.join([*states, *shown]), Content.styled(hint, "dim")) for shown, hint in layouts)
 
 
-def badge(state: "ServerState", text: str) -> Content:
+def badge(state: ServerState, text: str) -> Content:
     mark, _, colour = STATES[state]
     return Content.assemble((mark, colour), " ", text)
 
 
-def _summaries(servers: Sequence["ServerInfo"]) -> Iterable[Content]:
-    def named(info: "ServerInfo") -> Content:
+def _summaries(servers: Sequence[ServerInfo]) -> Iterable[Content]:
+    def named(info: ServerInfo) -> Content:
         detail = info.tool_count if info.state == "ready" else STATES[info.state][1]
         return badge(info.state, f"{shorten(one_line(info.name), 20)} {detail}")
 
@@ -124,7 +124,7 @@ def _summaries(servers: Sequence["ServerInfo"]) -> Iterable[Content]:
     yield Content("  ").join(badge(state, str(states[state])) for state in counted)
 
 
-def _figures(session: "Session") -> list[str]:
+def _figures(session: Session) -> list[str]:
     """Cost and turn are those of the latest prompt, as the limits are."""
     conversation, spend = session.conversation, session.budget.spend
     if not conversation.last_run:

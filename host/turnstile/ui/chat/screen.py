@@ -34,7 +34,7 @@ class Run(Protocol):
 class Controls(Protocol):
     """What the screen's keys act on."""
 
-    transcript: "Transcript"
+    transcript: Transcript
 
     @property
     def runner(self) -> Run: ...
@@ -121,7 +121,8 @@ class ChatScreen(Screen[None]):
             self.prompt.take(self.prompt.menu.suggestions[message.option_index])
             self.focus_prompt()
 
-    def on_approval_card_changed(self, message: "ApprovalCard.Changed") -> None:
+    # Quoted, because Textual reads the signature of a handler, and this file does not import the card.
+    def on_approval_card_changed(self, message: "ApprovalCard.Changed") -> None:  # noqa: UP037
         if self.controls:
             self.controls.calls_wait(message.waiting)
 

@@ -1,6 +1,6 @@
 """The ways in which a command or a run speaks to the person."""
 
-from typing import Literal, TypeVar
+from typing import Literal
 
 from rich.console import RenderableType
 from textual.screen import Screen
@@ -10,7 +10,6 @@ from turnstile.ui.chat.screen import ChatScreen
 from turnstile.ui.chat.welcome import Welcome
 from turnstile.ui.transcript.widget import Transcript
 
-T = TypeVar("T")
 QUEUE_INVITATION = "Type to queue a message for the next turn"
 
 
@@ -40,5 +39,5 @@ class ChatView:
         self.welcome.display = False
         self.transcript.add(renderable)
 
-    async def ask(self, dialog: Screen[T]) -> T | None:
+    async def ask[T](self, dialog: Screen[T]) -> T | None:
         return await self.app.push_screen_wait(dialog)

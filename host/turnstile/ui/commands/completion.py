@@ -93,7 +93,7 @@ def _files(start: int, name: str) -> list[Suggestion]:
             shown = (e for e in entries if _starting(stem)(e.name) and (stem or not e.name.startswith(".")))
             first = heapq.nsmallest(MOST_SHOWN, shown, key=lambda entry: (entry.name != stem, entry.name.lower()))
             paths = [folder + slash + entry.name + "/" * entry.is_dir() for entry in first]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     return [Suggestion(start, _mention(path, "" if path.endswith("/") else " "), path) for path in paths]
 

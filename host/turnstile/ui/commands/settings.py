@@ -1,7 +1,7 @@
 """Commands that change how the chat works, or open the panel that does."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar, get_args
+from typing import get_args
 
 from turnstile.base import background
 from turnstile.base.errors import TurnstileError
@@ -20,7 +20,6 @@ from turnstile.ui.panels.servers import ServersScreen
 from turnstile.ui.prompt.menu import Suggestion
 from turnstile.ui.widgets.dialogs import Choice, Picker, among
 
-Name = TypeVar("Name", bound=str)
 EFFORTS: dict[str, str] = dict.fromkeys(get_args(Effort), "") | {"low": "quickest and cheapest", "max": "most thorough"}
 
 
@@ -95,7 +94,7 @@ class SettingCommands:
         if found.guidance and found.guidance.content.instructions and self._backend.session.conversation.prefix:
             self._view.activity.hint("The instructions hold from the next conversation on. /clear starts one.")
 
-    async def _choose(
+    async def _choose[Name: str](
         self,
         what: str,
         typed: str,

@@ -40,7 +40,7 @@ class Trial:
     may_write: bool = False
 
     @staticmethod
-    def of(tool: Tool, session: Session) -> "Trial":
+    def of(tool: Tool, session: Session) -> Trial:
         return Trial(
             verb="run",
             name=tool.id,

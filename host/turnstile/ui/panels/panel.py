@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic, TypeVar
 
 from textual.content import Content
 from textual.widgets import OptionList, Static
@@ -11,13 +10,12 @@ from turnstile.base.errors import TurnstileError
 from turnstile.render import safe
 from turnstile.ui.widgets.dialog import Dialog
 
-K = TypeVar("K")
 MUTED = "$foreground 65%"
 REFRESH_SECONDS = 1
 """A log grows without telling anyone."""
 
 
-class Rows(OptionList, Generic[K]):
+class Rows[K](OptionList):
     """One line for each key. The cursor stays with its key when the list changes."""
 
     DEFAULT_CSS = """

@@ -46,7 +46,7 @@ NO_STATE, USUAL_STATE = Segment(""), 34
 class Cover(Protocol):
     """A row that stands in for other blocks."""
 
-    def covers(self, block: "Block") -> bool: ...
+    def covers(self, block: Block) -> bool: ...
 
 
 class Block:
@@ -164,7 +164,7 @@ class Answer(Block):
     """Claude's text, as Markdown."""
 
     discarded = False
-    _markdown: "Markdown | None" = None
+    _markdown: Markdown | None = None
 
     def __init__(self, text: str = "") -> None:
         self.text = text

@@ -29,14 +29,14 @@ class Hit(NamedTuple):
 class Search:
     """One text that is looked for, and the match at which the reader stands."""
 
-    def __init__(self, text: str, view: Viewport, last: "Search | None") -> None:
+    def __init__(self, text: str, view: Viewport, last: Search | None) -> None:
         self.text = text
         self._view = view
         self._lowered = text.lower().strip()
         self.hit: Hit | None = last.hit if last else None
         self._opened: Block | None = last._opened if last else None
         """Unfolded only to show a hit, so it folds again when the search moves on."""
-        self._steps: Generator[None, None, None] | None = None
+        self._steps: Generator[None] | None = None
         words = text.lower().split()
         self._needed = [max(re.findall(r"[^\W_]+", self._lowered), key=len, default=""), *re.findall(MARKUP, text)]
         # The source may have markup between any two letters. Markup in the text too would make this backtrack.
@@ -46,7 +46,7 @@ class Search:
         self._on_screen = re.compile(r"[\s│▏]+".join(r"(?:\n[ ▏]*)?".join(map(re.escape, w)) for w in words), re.I)
 
     @classmethod
-    def within(cls, block: Block, text: str, view: Viewport) -> "Search | None":
+    def within(cls, block: Block, text: str, view: Viewport) -> Search | None:
         """One that stands at the text, or something close to it, in a prompt or in the result of an unfolded call."""
         for wording in _wordings(text):
             search = cls(wording, view, None)
@@ -83,7 +83,7 @@ class Search:
                 index, offset = index + 1, offset + len(texts[index]) + 1
                 yield hit, rows[index].place, 0, min(match.end() - offset, len(texts[index]))
 
-    def _go_on(self, *, backwards: bool, stay: bool) -> Generator[None, None, None]:
+    def _go_on(self, *, backwards: bool, stay: bool) -> Generator[None]:
         """Yields after each short step."""
         view = self._view
         if not view.rows:

@@ -31,7 +31,7 @@ class Chooser(Widget, can_focus=True):
 
     @dataclass
     class Changed(Message):
-        chooser: "Chooser"
+        chooser: Chooser
 
     def __init__(
         self, labels: Sequence[str], chosen: Iterable[int] = (), *, several: bool = False, column: bool = False

@@ -1,6 +1,6 @@
 """The frame that all dialogs and panels share."""
 
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,8 +12,6 @@ from textual.widgets import Button, Static, TextArea
 
 from turnstile.render import safe
 from turnstile.ui.widgets import pause
-
-T = TypeVar("T")
 
 
 def key_hints(*hints: tuple[str, str]) -> Content:
@@ -44,7 +42,7 @@ class Buttons(HorizontalGroup):
         super().__init__(*(Button(label, id=name, compact=True) for name, label in labels.items()))
 
 
-class Dialog(ModalScreen[T]):
+class Dialog[T](ModalScreen[T]):
     """Esc dismisses it with None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close", show=False)]
@@ -107,7 +105,7 @@ class Dialog(ModalScreen[T]):
             self.action_close()
 
 
-class UnaskedDialog(Dialog[T]):
+class UnaskedDialog[T](Dialog[T]):
     """Appears while the person may be typing, so it takes no keys until they have paused."""
 
     PAUSE: ClassVar[float] = pause.SECONDS

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -18,10 +18,8 @@ from turnstile.ui.prompt.history import matches
 from turnstile.ui.prompt.menu import ChoiceList, two_columns
 from turnstile.ui.widgets.dialog import Dialog, prose
 
-T = TypeVar("T")
 
-
-class SmallDialog(Dialog[T]):
+class SmallDialog[T](Dialog[T]):
     """A short question near the top of the screen."""
 
     DEFAULT_CSS = """
@@ -59,7 +57,7 @@ def line_input(placeholder: str, value: str = "", *, password: bool = False) -> 
 
 
 @dataclass(frozen=True)
-class Choice(Generic[T]):
+class Choice[T]:
     """A line of a picker, and what choosing it gives."""
 
     value: T
@@ -67,10 +65,10 @@ class Choice(Generic[T]):
     detail: str = ""
 
 
-Find = Callable[[str], Awaitable[Sequence[Choice[T]]]]
+type Find[T] = Callable[[str], Awaitable[Sequence[Choice[T]]]]
 
 
-def among(choices: Sequence[Choice[T]]) -> Find[T]:
+def among[T](choices: Sequence[Choice[T]]) -> Find[T]:
     """A search of a fixed list, in which matching labels come before matching details."""
 
     async def find(query: str) -> list[Choice[T]]:
@@ -80,7 +78,7 @@ def among(choices: Sequence[Choice[T]]) -> Find[T]:
     return find
 
 
-class Picker(SmallDialog[T]):
+class Picker[T](SmallDialog[T]):
     """Given a function, it has a search line and lists what the function finds for it."""
 
     DEFAULT_CSS = "Picker ChoiceList { max-height: 60vh; }"

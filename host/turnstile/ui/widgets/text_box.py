@@ -35,7 +35,7 @@ class TextBox(TextArea):
 
     @dataclass
     class Submitted(Message):
-        box: "TextBox"
+        box: TextBox
 
     def __init__(self, value: str = "", placeholder: str = "", *, lines: bool = False) -> None:
         """With `lines`, Enter adds a line instead of submitting."""

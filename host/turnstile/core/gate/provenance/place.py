@@ -28,6 +28,6 @@ class Place:
     def lists_names(self) -> bool:
         return not LISTING_WORDS.isdisjoint(name_words(self.tool))
 
-    def is_like(self, other: "Place") -> bool:
+    def is_like(self, other: Place) -> bool:
         """Whether a field there says no more than the same field here."""
         return self.tool == other.tool and self.server == other.server and self.parent == other.parent

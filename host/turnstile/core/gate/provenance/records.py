@@ -98,7 +98,7 @@ def leading_json(text: str) -> tuple[list[object], str]:
     while start := JSON_START.match(text, position):
         try:
             data, position = json.JSONDecoder().raw_decode(text, start.end())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             break
         found.append(data)
     return found, text[position:]
