@@ -1,6 +1,7 @@
 """The faulty server with tools that report what a file or a loopback address gives it: probe_server.py RECORD"""
 
 import socket
+import subprocess
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -32,6 +33,12 @@ def dial(call, port):
 @tool
 def fetch(call, port):
     return attempt(lambda: urlopen(f"http://127.0.0.1:{port}/", timeout=20).status)
+
+
+@tool
+def unshare(call, option):
+    done = subprocess.run(["unshare", option, "true"], capture_output=True, text=True)
+    return text(f"closed: {done.stderr}" if done.returncode else "open")
 
 
 main()

@@ -79,6 +79,12 @@ async def test_it_reads_and_writes_what_it_is_given_and_nothing_else(probe, work
     assert str(work / "out") in rig.info().confinement and str(work) in rig.tool("read").setup["sandbox"]
 
 
+async def test_it_can_make_no_namespace_in_which_to_undo_its_mounts(probe):
+    rig = await probe()
+    for option in ("--user", "--mount"):
+        assert not await is_open(rig, "unshare", option=option), option
+
+
 async def test_it_reaches_only_the_address_that_is_named(probe, listen):
     named, other = listen(), listen()
     rig = await probe(network=(f"127.0.0.1:{named}",))

@@ -70,6 +70,8 @@ class Profile:
         return {
             "filesystem": {key: list(map(str, listed)) for key, listed in paths.items()},
             "network": {"allowedDomains": self.grant.network, "deniedDomains": self.grant.deny_network},
+            # Only for the layer that does the sealing, which then forbids them to the server.
+            "allowNestedUserNamespaces": sys.platform == "linux",
         }
 
     def sealing(self) -> list[str]:

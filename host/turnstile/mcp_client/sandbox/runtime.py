@@ -10,6 +10,8 @@ LINUX_PACKAGES = {"bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
 MACOS_PACKAGES = {"rg": "ripgrep"}
 INSTALLERS = {"apt": "sudo apt install", "dnf": "sudo dnf install", "pacman": "sudo pacman -S", "brew": "brew install"}
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+LAST_LAYER = ("bwrap", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--dev-bind", "/", "/")
+"""Our own, inside the runtime's. With a further namespace, or any capability, a server could undo the mounts."""
 
 
 def obstacle() -> str:
@@ -31,14 +33,14 @@ def obstacle() -> str:
 
 
 def _namespace_obstacle() -> str:
-    """The runtime opens one user namespace within another, which Ubuntu and most containers forbid."""
+    """A sandbox is one user namespace within another, which Ubuntu and most containers forbid."""
     layer = ["bwrap", "--unshare-user", "--unshare-net", "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc"]
-    trial = subprocess.run(
-        [*layer, "bwrap", "--dev-bind", "/", "/", "true"], capture_output=True, stdin=subprocess.DEVNULL
-    )
+    trial = subprocess.run([*layer, *LAST_LAYER, "true"], capture_output=True, stdin=subprocess.DEVNULL)
     if trial.returncode == 0:
         return ""
     fault = f"bubblewrap cannot start ({trial.stderr.decode(errors='replace').strip()})."
+    if b"--disable-userns" in trial.stderr:
+        return f"{fault} Install bubblewrap 0.8 or later."
     if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
         return f"{fault} Run `sudo sysctl -w kernel.{APPARMOR_SWITCH.name}=0`."
     return f"{fault} Allow user namespaces on this machine, or in the settings of its container."

@@ -15,6 +15,7 @@ from turnstile.mcp_client import environment
 from turnstile.mcp_client.launch_spec import Command
 from turnstile.mcp_client.sandbox.profile import Profile
 from turnstile.mcp_client.sandbox.programs import program_files, script_files
+from turnstile.mcp_client.sandbox.runtime import LAST_LAYER
 
 RUNTIME_PROGRAMS = ("srt", "bash", "socat", "bwrap")
 LOCAL_HOST = re.compile(r"localhost|[\d.]+(:\d+)?$|\[")
@@ -34,7 +35,7 @@ def wrapped(command: Command, grant: Sandbox, *, cache: Path, secret: list[Path]
         carriers, script = _carried(_inner_variables(command, grant, cache, temp))
         inner = ["/bin/sh", "-c", script, "sh", str(command.cwd), command.program, *command.words[1:]]
         if sys.platform == "linux":
-            inner = ["bwrap", "--dev-bind", "/", "/", *profile.sealing(), "--", *inner]
+            inner = [*LAST_LAYER, *profile.sealing(), "--", *inner]
         outer = environment.ours(*environment.SYSTEM, *environment.TOOLCHAINS, *environment.PROXIES)
         # In the server's own folder, the runtime would put empty dotfiles as things to mount on.
         yield Command(
