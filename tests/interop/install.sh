@@ -25,7 +25,8 @@ npm install --engine-strict --no-audit --no-fund --loglevel=error \
     '@modelcontextprotocol/server-filesystem@~2026.8.31'
 
 # They get an environment of their own, with whichever SDK they ask for.
-servers=('mcp-server-git~=2026.10.19' 'mcp-server-time~=2026.10.19')
+# Later releases of GitPython need a newer Git than Debian 12 has.
+servers=('mcp-server-git~=2026.10.19' 'gitpython<3.3' 'mcp-server-time~=2026.10.19')
 if command -v uv > /dev/null; then
     uv venv --quiet --clear --no-project python
     uv pip install --quiet --python python/bin/python "${servers[@]}"

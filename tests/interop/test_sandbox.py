@@ -134,9 +134,10 @@ async def test_nothing_is_left_behind(probe, work, monkeypatch):
         assert not list(Path(temp).iterdir())
 
 
+UVX_GIT = ["uvx", "--with", "gitpython<3.3", "mcp-server-git"]  # install.sh gives the reason.
 LAUNCHED = {
     "installed": {"git": [PYTHON_BIN / "mcp-server-git"], "files": [NODE, FILESYSTEM]},
-    "fetched": {"git": ["uvx", "mcp-server-git"], "files": ["npx", "-y", "@modelcontextprotocol/server-filesystem"]},
+    "fetched": {"git": UVX_GIT, "files": ["npx", "-y", "@modelcontextprotocol/server-filesystem"]},
 }
 
 
