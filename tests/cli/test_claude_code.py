@@ -36,6 +36,7 @@ def test_claude_codes_spelling_is_understood(argv, expected):
     ("argv", "nearest"),
     [
         (["--permission-mode", "acceptEdits"], "--allow"),
+        (["--model", "opusplan"], "--model opus"),
         (["--settings=a.json"], "--config"),
         (["--input-format", "stream-json"], "--resume"),
     ],

@@ -157,6 +157,7 @@ def test_the_person_runs_a_skill_that_claude_is_not_told_of(api, ask, home):
         "description: Use when: it is #1, or 'so'\nargument-hint: [number] [priority]\ncompatibility: Needs: git",
         "name: Not A Name\ndescription: Use when: it is #1,\n  or 'so'",
         "name: triage\r\ndescription: \"Use when: it is #1, or 'so'\"\r",
+        "name: triage\rdescription: Use when: it is #1, or 'so'",
     ],
 )
 def test_front_matter_is_read_as_people_write_it(api, ask, home, head):

@@ -25,7 +25,7 @@ PATIENCE_SECONDS = 5
 
 
 def _unconsented(flags: Flags) -> consent.Unconsented | None:
-    return None if flags.trust_project else consent.unconsented(Path(flags.cwd))
+    return None if flags.trust_project or flags.demo else consent.unconsented(Path(flags.cwd))
 
 
 class ChatBackend:

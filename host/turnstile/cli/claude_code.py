@@ -65,7 +65,7 @@ def respelled(words: Sequence[str]) -> list[str]:
     while queue:
         word = queue.popleft()
         flag, equals, value = word.partition("=")
-        if flag in (*TOOL_LISTS, "--mcp-config", "--permission-mode", "--input-format"):
+        if flag in (*TOOL_LISTS, "--mcp-config", "--permission-mode", "--input-format", "--model"):
             if not equals and (not queue or queue[0].startswith("-")):
                 raise UsageError(f"{flag} needs a value. See `turnstile --help`.")
             ours += _with_value(flag, value if equals else queue.popleft(), queue)
@@ -91,6 +91,10 @@ def _with_value(flag: str, value: str, queue: deque[str]) -> list[str]:
             raise _no_equivalent(f"{flag} {value}", NEAREST[flag])
         case "--input-format":
             return []
+        case "--model" if value == "opusplan":
+            raise _no_equivalent(f"{flag} {value}", "--model opus")
+        case "--model":
+            return [f"{flag}={value}"]
         case "--mcp-config":
             return [f"{flag}={config}" for config in (value, *_further(queue, _is_mcp_config))]
     names = TOOL.findall(" ".join([value, *_further(queue, _is_tool_list)]))

@@ -105,7 +105,7 @@ def _print_decisions(rows: list[Json], names: list[str] | None) -> None:
         marked = verdict + ("!" if row["warnings"] else "") + ("" if row["outcome"] in ("done", "denied") else "?")
         tool = [f"{row['server']}.{row['tool']}"] if names is None else []
         table.append([when, row["session_id"], marked, by, *tool, *_arguments(row, names)])
-    print_fitted(table, whole=4 if names else 5)
+    print_fitted(table, whole=4)
     notes = {"!": "had a warning", "?": "not known to be done: see outcome in --format csv"}
     for mark, note in notes.items():
         if any(mark in line[2] for line in table):

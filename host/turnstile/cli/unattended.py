@@ -22,7 +22,7 @@ async def open_host(flags: Flags) -> AsyncIterator[Host]:
     """It is not started yet."""
     settings = flags.settings()
     start_log(settings.privacy)
-    if not flags.trust_project and (found := consent.unconsented(Path(flags.cwd))):
+    if not (flags.trust_project or flags.demo) and (found := consent.unconsented(Path(flags.cwd))):
         if found.servers and not flags.strict_mcp_config and str(found.servers.path) not in flags.mcp_config:
             tell(f"Skipped {found.servers.path}: consent to it in the chat, or name it with --mcp-config.")
         if found.guidance:

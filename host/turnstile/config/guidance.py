@@ -80,14 +80,14 @@ def of_user() -> Guidance:
 
 def read_instructions(path: Path) -> dict[Path, str]:
     """Empty for a blank file."""
-    text = decode(read_file(path), str(path)).replace("\r\n", "\n").strip()
+    text = _text(path).strip()
     if len(text) > LONGEST_INSTRUCTIONS:
         raise UsageError(f"{path} has over {LONGEST_INSTRUCTIONS:,} characters. Move parts of it into skills.")
     return {path: text} if text else {}
 
 
 def _read_skill(path: Path) -> LocalSkill:
-    text = decode(read_file(path), str(path)).replace("\r\n", "\n")
+    text = _text(path)
     front_matter = _front_matter(text, path)
     name, description = front_matter.get("name"), front_matter.get("description")
     if not (isinstance(description, str) and description.strip()):
@@ -109,3 +109,7 @@ def _front_matter(text: str, path: Path) -> Json:
     except (yaml.YAMLError, RecursionError) as error:
         raise UsageError(f"The front matter of {path} is not valid YAML: {' '.join(str(error).split())}") from error
     return {key: value for key, value in fields.items() if isinstance(value, str)} if isinstance(fields, dict) else {}
+
+
+def _text(path: Path) -> str:
+    return re.sub(r"\r\n?", "\n", decode(read_file(path), str(path)))

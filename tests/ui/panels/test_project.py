@@ -39,6 +39,13 @@ async def test_nothing_starts_without_a_yes(open_chat, project, key):
         assert not started(user)
 
 
+async def test_the_demo_asks_for_no_consent_that_it_would_not_use(open_chat, project):
+    async with open_chat("--demo") as user:
+        await user.send("/project")
+        await user.sees("The demo takes nothing from this folder")
+        assert ".mcp.json" not in user.screen
+
+
 async def test_consent_is_kept_until_the_file_changes(open_chat, project):
     async with open_chat() as user:
         await review(user)

@@ -81,6 +81,8 @@ class SettingCommands:
         self._modes.show()
 
     async def project(self) -> None:
+        if self._backend.demo:
+            raise TurnstileError("The demo takes nothing from this folder. Start Turnstile without --demo for that.")
         self._backend.reload()
         if not (found := self._backend.unconsented):
             raise TurnstileError("This folder has no .mcp.json, instructions or skills that wait for your consent.")
