@@ -12,6 +12,9 @@ if [ ! -e "$python/bcryptprimitives.dll" ]; then
     # Python does without this module, which crashes Wine 8.
     rm "$python/DLLs/_wmi.pyd"
 
+    # Wine 8 lacks this function, and shutil does without it.
+    echo 'import _winapi; del _winapi.CopyFile2' > "$python/Lib/site-packages/sitecustomize.py"
+
     # Wine 8 lacks the library from which extensions written in Rust take random bytes.
     x86_64-w64-mingw32-gcc -shared -o "$python/bcryptprimitives.dll" -x c - -ladvapi32 <<'C'
 #include <windows.h>
