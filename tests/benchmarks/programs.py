@@ -27,6 +27,16 @@ JOBS = {
 }
 
 
+async def cpu_of_a_bare_call(host, calls):
+    """Straight to the server, with no program, gate or record."""
+    await host.servers.settle()
+    tool = host.catalog.snapshot().tools["bank", "lookup"]
+    before = time.process_time()
+    for key in range(calls):
+        await host.servers.call(tool, {"key": key, "size": 1000}, lambda *_: None, None)
+    return (time.process_time() - before) / calls
+
+
 async def measure(api, calls):
     print("| Calls | CPU ms a call | Wall ms a call | Seconds to resume |\n|---|---|---|---|")
     async with Host(Flags(allow=["bank.pay"]).settings()) as host:
@@ -42,6 +52,7 @@ async def measure(api, calls):
             host.open(job.id).close()
             opening = time.monotonic() - opening
             print(f"| {calls:,} {name} | {1000 * cpu / calls:.2f} | {1000 * wall / calls:.2f} | {opening:.2f} |")
+        print(f"Of that CPU time, the call itself takes {1000 * await cpu_of_a_bare_call(host, calls):.2f} ms.")
 
 
 def main():
