@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from pathlib import Path
 
 from turnstile.app import demo
 from turnstile.app.flags import Flags
@@ -12,7 +11,7 @@ from turnstile.app.job import Job
 from turnstile.app.restrictions import stricter
 from turnstile.app.resuming import flags_to_resume
 from turnstile.base.errors import TurnstileError
-from turnstile.config import api_key, consent, editing
+from turnstile.config import api_key, editing
 from turnstile.config.settings import Settings
 from turnstile.core.choices import Mode
 from turnstile.core.events import Emit, Event, Noticed
@@ -22,10 +21,6 @@ from turnstile.core.ports import Approve, Elicit
 from turnstile.core.tools.catalog import ToolSnapshot
 
 PATIENCE_SECONDS = 5
-
-
-def _unconsented(flags: Flags) -> consent.Unconsented | None:
-    return None if flags.trust_project or flags.demo else consent.unconsented(Path(flags.cwd))
 
 
 class ChatBackend:
@@ -43,7 +38,7 @@ class ChatBackend:
         self.inbox = Inbox(self.host, self._warn)
         self.servers = self.host.servers
         self.store = self.host.store
-        self.unconsented = _unconsented(flags)
+        self.unconsented = flags.unconsented()
 
     @property
     def settings(self) -> Settings:
@@ -174,7 +169,7 @@ class ChatBackend:
     def _use(self, flags: Flags) -> None:
         self.host.reconfigure(flags.settings())
         self.flags = flags
-        self.unconsented = _unconsented(flags)
+        self.unconsented = flags.unconsented()
 
     def _history(self, conversation: str | None) -> list[Event]:
         return self.store.history(self.session.id) if conversation else []

@@ -107,6 +107,10 @@ class Flags:
     def files(self) -> list[Path]:
         return [*self.config_files, *(Path(self.cwd, path) for path in self.mcp_config if not is_inline(path))]
 
+    def unconsented(self) -> consent.Unconsented | None:
+        """What the folder offers that a start with these flags would use, if the person agreed."""
+        return None if self.trust_project or self.demo else consent.unconsented(Path(self.cwd))
+
     def adding(self, more: Flags) -> Flags:
         """Lists add up and single values are replaced. The folder and the demo's data stay."""
         merged = self._given()

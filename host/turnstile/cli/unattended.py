@@ -2,13 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from turnstile.app.flags import Flags
 from turnstile.app.host import Host
 from turnstile.cli.log import start_log
 from turnstile.cli.output import tell
-from turnstile.config import consent
 from turnstile.core.ports import Question, Response
 
 
@@ -22,7 +20,7 @@ async def open_host(flags: Flags) -> AsyncIterator[Host]:
     """It is not started yet."""
     settings = flags.settings()
     start_log(settings.privacy)
-    if not (flags.trust_project or flags.demo) and (found := consent.unconsented(Path(flags.cwd))):
+    if found := flags.unconsented():
         if found.servers and not flags.strict_mcp_config and str(found.servers.path) not in flags.mcp_config:
             tell(f"Skipped {found.servers.path}: consent to it in the chat, or name it with --mcp-config.")
         if found.guidance:
